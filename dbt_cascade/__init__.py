@@ -1,0 +1,40 @@
+"""Plan exactly which dbt microbatches a change reaches.
+
+dbt imports every installed `dbt_*` package in each of its commands, so this module imports
+nothing until a name is asked for.
+"""
+
+TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
+if TYPE_CHECKING:
+    from dbt_cascade.api.plans import Plan as Plan
+    from dbt_cascade.api.projects import Project as Project
+    from dbt_cascade.api.shortcuts import check as check
+    from dbt_cascade.api.shortcuts import plan as plan
+    from dbt_cascade.api.resuming import resume as resume
+    from dbt_cascade.errors import CascadeError as CascadeError
+    from dbt_cascade.time.ranges import Window as Window
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "CascadeError": "errors",
+    "Plan": "api.plans",
+    "Project": "api.projects",
+    "Window": "time.ranges",
+    "check": "api.shortcuts",
+    "plan": "api.shortcuts",
+    "resume": "api.resuming",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

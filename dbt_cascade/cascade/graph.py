@@ -1,0 +1,145 @@
+"""The little that the cascade needs to know of a dbt project."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from dbt_cascade.cascade.reach import Declaration, Reach
+from dbt_cascade.errors import ProjectError, RequestError, suggestion
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import DAWN
+
+
+class Kind(Enum):
+    MICROBATCH = "microbatch"
+    TABLE = "table"
+    VIEW = "view"
+    EPHEMERAL = "ephemeral"
+    SEED = "seed"
+    SOURCE = "source"  # Also anything else that this project's runs do not build.
+    INCREMENTAL = "incremental"  # Also custom materializations and unbatched microbatch models.
+    SNAPSHOT = "snapshot"
+    FULL_REFRESH = "full_refresh"  # A microbatch model whose table any window would replace.
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    unique_id: str
+    name: str
+    kind: Kind
+    parents: tuple[str, ...] = ()
+    override_keys: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    file: str = ""
+    description: str = ""
+    event_time: str | None = None
+    grain: Grain | None = None
+    begin: datetime = DAWN
+    names_this: bool = False
+    concurrent_batches: bool | None = None
+    declaration: Declaration = field(default_factory=Declaration)
+    fault: str | None = None
+    """Why its `meta.zhao` is invalid. That matters only to a plan that passes through it."""
+
+    @property
+    def is_model(self) -> bool:
+        return self.kind is not Kind.SOURCE and self.kind is not Kind.SEED
+
+    @property
+    def batch_size(self) -> Grain:
+        """The grain of a microbatch model, which always has one."""
+        assert self.grain is not None
+        return self.grain
+
+    @property
+    def is_cumulative(self) -> bool:
+        declared = self.declaration.cumulative
+        return self.names_this if declared is None else declared
+
+    @property
+    def may_run_concurrently(self) -> bool:
+        return not self.names_this if self.concurrent_batches is None else self.concurrent_batches
+
+    @property
+    def batches_per_query(self) -> int:
+        return 1 if self.is_cumulative else self.declaration.merge_batches
+
+    def reach(self, parent: Node) -> Reach:
+        return self.declaration.reach(parent.override_keys)
+
+
+class Graph:
+    """Nodes by unique id. Iteration puts parents first, in an order that is always the same."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        by_id = {node.unique_id: node for node in nodes}
+        sorter = TopologicalSorter({id_: by_id[id_].parents for id_ in sorted(by_id)})
+        try:
+            self._nodes = {id_: by_id[id_] for id_ in sorter.static_order()}
+        except CycleError as error:
+            cycle = " -> ".join(by_id[id_].name for id_ in error.args[1])
+            raise ProjectError(
+                f"models read each other in a cycle: {cycle}. Remove one ref."
+            ) from None
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._nodes.values())
+
+    def __reversed__(self) -> Iterator[Node]:
+        return reversed(self._nodes.values())
+
+    def __contains__(self, unique_id: str) -> bool:
+        return unique_id in self._nodes
+
+    def __getitem__(self, unique_id: str) -> Node:
+        return self._nodes[unique_id]
+
+    def parents(self, node: Node) -> list[Node]:
+        return [self._nodes[id_] for id_ in node.parents]
+
+    def ancestors(self, unique_ids: Collection[str]) -> set[str]:
+        found: set[str] = set()
+        for node in reversed(self):
+            if node.unique_id in unique_ids or node.unique_id in found:
+                found.update(node.parents)
+        return found
+
+    def nearest_above(self, among: Collection[str]) -> Mapping[str, tuple[str, ...]]:
+        """For every node, the first of `among` on each path upward."""
+        nearest: dict[str, tuple[str, ...]] = {}
+        for node in self:
+            found = (
+                id_
+                for parent in node.parents
+                for id_ in ((parent,) if parent in among else nearest[parent])
+            )
+            nearest[node.unique_id] = tuple(dict.fromkeys(found))
+        return nearest
+
+    def find(self, name: str, option: str) -> Node:
+        """The one node that a user means by `name`."""
+        matches = self._by_alias.get(name, [])
+        matches = [node for node in matches if node.name == name] or matches
+        if len(matches) > 1:
+            choices = " or ".join(sorted(node.name for node in matches))
+            raise RequestError(f"{option}: '{name}' could mean {choices}. Name one of those.")
+        if not matches:
+            hint = suggestion(name, (node.name for node in self))
+            raise RequestError(
+                f"{option}: the project has no enabled model, seed or source '{name}'."
+                + (hint or " Write a source as source:SOURCE.TABLE.")
+            )
+        return matches[0]
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Node]]:
+        by_alias: dict[str, list[Node]] = {}
+        for node in self:
+            for alias in {node.name, node.unique_id, *node.aliases}:
+                by_alias.setdefault(alias, []).append(node)
+        return by_alias

@@ -1,0 +1,118 @@
+"""What a cascade finds: the work, what stays stale, and the warnings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.text import describe_ranges
+
+Action = Literal["batches", "rebuild", "inline", "manual"]
+Reason = Literal["manual", "not_selected", "anchor", "reads_stale", "time_link_assumed"]
+
+ACTIONS: dict[Kind, Action] = {
+    Kind.MICROBATCH: "batches",
+    Kind.TABLE: "rebuild",
+    Kind.VIEW: "rebuild",
+    Kind.SEED: "rebuild",
+    Kind.EPHEMERAL: "inline",
+    Kind.INCREMENTAL: "manual",
+    Kind.SNAPSHOT: "manual",
+    Kind.FULL_REFRESH: "manual",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """One reason for a model's work: a parent's ranges and the window on it, or the request."""
+
+    parent: Node | None
+    ranges: Ranges
+    setting: object
+    """Reads as text: the `Reach` on the parent, or words about the request."""
+
+    def __str__(self) -> str:
+        if self.parent is None:
+            return f"{self.setting}: {describe_ranges(self.ranges)}"
+        ranges = describe_ranges(self.ranges, self.parent.grain)
+        return f"{self.parent.name} changes over {ranges} ({self.setting})"
+
+
+@dataclass(frozen=True, slots=True)
+class NodeRanges:
+    node: Node
+    ranges: Ranges
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def unique_id(self) -> str:
+        return self.node.unique_id
+
+    @property
+    def windows(self) -> tuple[Window, ...]:
+        return self.ranges.windows
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__} {self.name} {describe_ranges(self.ranges, self.node.grain)}>"
+        )
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class PlannedModel(NodeRanges):
+    """A selected node that the change reaches."""
+
+    layer: int
+    depends_on: tuple[str, ...]
+    because: tuple[Cause, ...]
+
+    @property
+    def action(self) -> Action:
+        return ACTIONS[self.node.kind]
+
+    @property
+    def is_run(self) -> bool:
+        """Whether the job and the steps hold it."""
+        return self.node.kind not in (Kind.EPHEMERAL, Kind.FULL_REFRESH)
+
+    @property
+    def batch_count(self) -> int:
+        return self.node.batch_size.count(self.ranges) if self.action == "batches" else 0
+
+    @property
+    def query_count(self) -> int:
+        """The batch queries that the job sends: fewer than the batches under `merge_batches`."""
+        size = self.node.batches_per_query
+        if size == 1 or self.action != "batches":
+            return self.batch_count
+        return sum(-(-self.node.batch_size.count(Ranges([w])) // size) for w in self.ranges)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Stale(NodeRanges):
+    """Ranges that the change reaches and the plan does not repair."""
+
+    reason: Reason
+    repair: str
+
+
+@dataclass(frozen=True, slots=True)
+class PlanWarning:
+    model: str | None
+    message: str
+    code: str
+
+    def __str__(self) -> str:
+        return f"{self.model}: {self.message}" if self.model else self.message
+
+
+@dataclass(frozen=True)
+class Outcome:
+    models: tuple[PlannedModel, ...]
+    stale: tuple[Stale, ...] = ()
+    warnings: tuple[PlanWarning, ...] = ()

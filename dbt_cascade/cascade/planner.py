@@ -1,0 +1,116 @@
+"""From a selection and a start to the outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
+from math import ceil
+
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
+from dbt_cascade.cascade.staleness import left_stale, possibly_stale
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.walk import Change, walk
+from dbt_cascade.errors import ModelError, RequestError
+from dbt_cascade.time.ranges import DAWN
+from dbt_cascade.time.text import date_or_timestamp
+
+MAX_BATCHES = 1_000_000
+DEFAULT_MAX_DAYS = 90
+
+
+def cascade(
+    selection: Selection, start: Start, max_days: int = DEFAULT_MAX_DAYS, dbt_command: str = "dbt"
+) -> Outcome:
+    changes = walk(selection.graph, start)
+    faults = _faults(selection, start, changes)
+    models = _planned_models(selection, changes)
+    _refuse_too_many_batches(models)
+    stale = (
+        *left_stale(selection, start, changes, dbt_command),
+        *possibly_stale(selection, start, changes),
+    )
+    batched = [model for model in models if model.action == "batches"]
+    warnings = (
+        *start.warnings,
+        *faults,
+        *_cut_by_begin(selection, start),
+        *expanded_windows(batched, start.asked.duration, max_days),
+    )
+    return Outcome(models, stale, warnings)
+
+
+def expanded_windows(
+    models: Iterable[PlannedModel], asked: timedelta, max_days: int
+) -> Iterator[PlanWarning]:
+    for model in models:
+        duration = model.ranges.duration
+        if duration > asked and (days := ceil(duration / timedelta(days=1))) > max_days:
+            message = (
+                f"expanded window ({days} days) exceeds max_window_expansion_days ({max_days})"
+            )
+            yield PlanWarning(model.name, message, "window_expanded")
+
+
+def refuse_faults(nodes: Iterable[Node]) -> None:
+    if faults := [f"{node.name} ({node.file}): {node.fault}" for node in nodes if node.fault]:
+        raise ModelError("\n".join(faults))
+
+
+def _faults(selection: Selection, start: Start, changes: Mapping[str, Change]) -> list[PlanWarning]:
+    """An invalid block stops the plan only where the work depends on it."""
+    graph = selection.graph
+    passed = changes.keys() | graph.ancestors(start.pinned) if start.pinned else changes
+    faulty = [node for node in graph if node.fault and node.unique_id in passed]
+    refuse_faults(
+        n for n in faulty if n.unique_id in selection.ids or n.unique_id in selection.above
+    )
+    return [
+        PlanWarning(node.name, f"{node.fault} ({node.file})", "invalid_meta") for node in faulty
+    ]
+
+
+def _planned_models(
+    selection: Selection, changes: Mapping[str, Change]
+) -> tuple[PlannedModel, ...]:
+    graph = selection.graph
+    planned = {
+        id_: change
+        for id_, change in changes.items()
+        if change.ranges and id_ in selection.ids and graph[id_].kind is not Kind.SOURCE
+    }
+    nearest = graph.nearest_above(planned)
+    models = [
+        PlannedModel(
+            graph[id_],
+            change.ranges,
+            selection.layers[id_],
+            tuple([graph[parent].name for parent in nearest[id_]]),
+            change.because,
+        )
+        for id_, change in planned.items()
+    ]
+    # Seeds share layer 0 with the models that read them.
+    return tuple(sorted(models, key=lambda model: (model.layer, model.node.is_model, model.name)))
+
+
+def _refuse_too_many_batches(models: tuple[PlannedModel, ...]) -> None:
+    total = sum(model.batch_count for model in models)
+    if total > MAX_BATCHES:
+        largest = max(models, key=lambda model: model.batch_count)
+        raise RequestError(
+            f"the plan has {total:,} batches, and the limit is {MAX_BATCHES:,}. The most are in "
+            f"{largest.name} ({largest.batch_count:,}). Narrow the dates or the selection."
+        )
+
+
+def _cut_by_begin(selection: Selection, start: Start) -> Iterator[PlanWarning]:
+    for node in selection.nodes:
+        if node.kind is Kind.MICROBATCH and node.unique_id in start.causes:
+            begin = node.batch_size.floor(node.begin)
+            if any(DAWN < cause.ranges.start < begin for cause in start.causes[node.unique_id]):
+                message = (
+                    f"nothing before its begin ({date_or_timestamp(begin)}) is built. "
+                    "Move `begin` back to build earlier dates"
+                )
+                yield PlanWarning(node.name, message, "before_begin")

@@ -1,0 +1,85 @@
+"""Find what the change reaches and the plan does not repair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.outcome import ACTIONS, Reason, Stale
+from dbt_cascade.cascade.start import Selection, Start, writable
+from dbt_cascade.cascade.walk import Change, may_mix_dates, spread
+from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges
+
+_UNTOUCHED = Change(NEVER, NEVER, NEVER, ())
+
+
+def left_stale(
+    selection: Selection, start: Start, changes: Mapping[str, Change], dbt_command: str
+) -> Iterator[Stale]:
+    """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
+    graph = selection.graph
+    wrong: dict[str, Ranges] = {}
+    origins: dict[str, Node] = {}
+    for node in graph:
+        id_, inherited = node.unique_id, NEVER
+        for parent_id in node.parents:
+            if parent_id in wrong:
+                inherited |= node.reach(graph[parent_id]).affected_by(wrong[parent_id])
+                origins.setdefault(id_, origins[parent_id])
+        reason, own = _unrepaired(node, id_ in selection.ids, changes.get(id_, _UNTOUCHED))
+        ranges = own | spread(node, inherited, start)
+        if not ranges:
+            continue
+        wrong[id_] = ranges
+        if own:
+            origins[id_] = node
+            by_hand = ACTIONS[node.kind] == "manual"
+            repair = (
+                repairs.by_hand(node, ranges, dbt_command)
+                if by_hand
+                else repairs.by_planning(node, ranges)
+            )
+            yield Stale(node, ranges, reason, repair)
+        elif _is_stored(node) or (node.kind is Kind.VIEW and id_ in selection.ids):
+            yield Stale(node, ranges, "reads_stale", repairs.after_parent(origins[id_]))
+
+
+def possibly_stale(
+    selection: Selection, start: Start, changes: Mapping[str, Change]
+) -> Iterator[Stale]:
+    """The other batches below a node with no dates, and the stored models that read those."""
+    untimed_above: dict[str, Node] = {}
+    doubted: set[str] = set()
+    for node in selection.graph:
+        id_ = node.unique_id
+        change = changes.get(id_, _UNTOUCHED)
+        untimed = next((untimed_above[p] for p in node.parents if p in untimed_above), None)
+        if untimed is None:
+            if may_mix_dates(node, change, start):
+                untimed_above[id_] = node
+            continue
+        untimed_above[id_] = untimed
+        if node.kind is Kind.MICROBATCH:
+            ranges = writable(node, ALWAYS, start.horizon) - change.ranges
+        else:
+            ranges = NEVER if doubted.isdisjoint(node.parents) else ALWAYS
+        if ranges:
+            doubted.add(id_)
+            if _is_stored(node):
+                yield Stale(node, ranges, "time_link_assumed", repairs.by_declaring(untimed))
+
+
+def _unrepaired(node: Node, is_selected: bool, change: Change) -> tuple[Reason, Ranges]:
+    if not _is_stored(node):
+        return "reads_stale", NEVER
+    if not is_selected:
+        # What the request says of a node outside the selection has happened already.
+        return "not_selected", change.ranges - change.given
+    if ACTIONS[node.kind] == "manual":
+        return "manual", change.ranges
+    return "anchor", change.withheld
+
+
+def _is_stored(node: Node) -> bool:
+    return node.is_model and node.kind is not Kind.VIEW and node.kind is not Kind.EPHEMERAL

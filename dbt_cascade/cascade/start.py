@@ -1,0 +1,168 @@
+"""The four ways in which a change starts: dates, named changes, the daily default, an anchor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Cause, PlanWarning
+from dbt_cascade.cascade.repairs import changed_flags
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import DUSK, NEVER, Ranges, Window, union
+from dbt_cascade.time.text import SECOND, date_or_timestamp
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The selected nodes, and their place in the whole graph."""
+
+    graph: Graph
+    ids: frozenset[str]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return [node for node in self.graph if node.unique_id in self.ids]
+
+    @cached_property
+    def above(self) -> set[str]:
+        return self.graph.ancestors(self.ids)
+
+    @cached_property
+    def layers(self) -> dict[str, int]:
+        """For every node, the longest chain of selected models above it."""
+        layers: dict[str, int] = {}
+        models = {node.unique_id for node in self.nodes if node.is_model}
+        for node in self.graph:
+            above = [layers[parent] + (parent in models) for parent in node.parents]
+            layers[node.unique_id] = max(above, default=0)
+        return layers
+
+    @property
+    def entries(self) -> list[Node]:
+        """Selected seeds, and selected models with no selected model above them."""
+        built = (node for node in self.nodes if node.kind is not Kind.SOURCE)
+        return [node for node in built if not self.layers[node.unique_id]]
+
+
+@dataclass(frozen=True)
+class Start:
+    source: Literal["explicit", "default_yesterday", "changed"]
+    asked: Ranges
+    horizon: datetime
+    """Writes stop at the end of the batch that holds the last instant before this one."""
+    causes: Mapping[str, tuple[Cause, ...]]
+    """What the request itself gives to each node."""
+    pinned: frozenset[str] = frozenset()
+    """Nodes that get what the request gives them, and no more."""
+    note: str | None = None
+    warnings: list[PlanWarning] = field(default_factory=list)
+
+
+def horizon_of(as_of: datetime, typed: Ranges = NEVER) -> datetime:
+    return max([as_of + SECOND, *(window.end for window in typed if window.end != DUSK)])
+
+
+def writable(node: Node, ranges: Ranges, horizon: datetime) -> Ranges:
+    """Round `ranges` to the node's batches, and keep those that dbt may write."""
+    if node.grain is None or not ranges:
+        return ranges
+    batches = node.grain.cover(ranges)
+    if node.kind is not Kind.MICROBATCH:
+        return batches
+    return batches.clip(node.grain.floor(node.begin), node.grain.ceil(horizon))
+
+
+def from_dates(selection: Selection, dates: Window, as_of: datetime) -> Start:
+    asked = Ranges([dates])
+    entries = selection.entries
+    causes = {node.unique_id: (Cause(None, asked, "requested"),) for node in entries}
+    warnings = [_entry_window(selection, node, asked) for node in entries]
+    horizon = horizon_of(as_of, asked)
+    return Start("explicit", asked, horizon, causes, warnings=list(filter(None, warnings)))
+
+
+def from_changes(
+    selection: Selection,
+    typed: Mapping[str, Ranges],
+    as_of: datetime,
+    found: Mapping[str, tuple[Cause, ...]],
+) -> Start:
+    """`found` holds changes seen in the warehouse. Unlike typed dates, they move no horizon."""
+    causes = dict(found)
+    warnings = []
+    for id_, ranges in sorted(typed.items()):
+        causes[id_] = (Cause(None, ranges, "changed"), *causes.get(id_, ()))
+        node = selection.graph[id_]
+        if id_ not in selection.ids and node.is_model:
+            message = "it is outside the selection, so it is taken as rebuilt already"
+            warnings.append(PlanWarning(node.name, message, "changed_not_selected"))
+    asked = union(cause.ranges for given in causes.values() for cause in given)
+    horizon = max(
+        (horizon_of(as_of, ranges) for ranges in typed.values()), default=horizon_of(as_of)
+    )
+    return Start("changed", asked, horizon, causes, warnings=warnings)
+
+
+def from_yesterday(selection: Selection, as_of: datetime, lookbacks: Mapping[str, int]) -> Start:
+    """`lookbacks` holds dbt's own `lookback` config by unique id."""
+    today = Grain.DAY.floor(as_of)
+    yesterday = Ranges.between(Grain.DAY.back(today, 1), today)
+    inputs = [selection.graph[id_] for id_ in selection.above - selection.ids]
+    inputs += [node for node in selection.nodes if node.kind is Kind.SOURCE]
+    arrived = [node for node in inputs if node.event_time and not selection.layers[node.unique_id]]
+    causes: dict[str, tuple[Cause, ...]] = {
+        node.unique_id: (Cause(None, yesterday, "yesterday has arrived"),)
+        for node in [*arrived, *selection.entries]
+    }
+    for node in selection.nodes:
+        count = lookbacks.get(node.unique_id, 1)
+        if node.kind is Kind.MICROBATCH and count > 1:
+            current = node.batch_size.floor(as_of)
+            earlier = Ranges.between(node.batch_size.back(current, count), current)
+            cause = Cause(None, earlier, f"dbt's own lookback of {count}")
+            causes[node.unique_id] = (*causes.get(node.unique_id, ()), cause)
+    note = (
+        f"no dates were given, so yesterday ({date_or_timestamp(yesterday.start)}, UTC) is assumed"
+    )
+    return Start("default_yesterday", yesterday, today, causes, note=note)
+
+
+def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: datetime) -> Start:
+    """Walk upward from the anchor, giving each ancestor what the node below it reads."""
+    graph, asked = selection.graph, Ranges([dates])
+    horizon = horizon_of(as_of, asked)
+    needs = {anchor.unique_id: [Cause(None, asked, "requested as the anchor")]}
+    for node in reversed(graph):
+        if node.unique_id not in needs:
+            continue
+        built = writable(node, union(cause.ranges for cause in needs[node.unique_id]), horizon)
+        for parent in graph.parents(node):
+            reach = node.reach(parent)
+            read = Ranges(map(reach.read, built))
+            causes = [Cause(None, read, f"read by {node.name} ({reach})")] if read else []
+            needs.setdefault(parent.unique_id, []).extend(causes)
+    pinned = frozenset(
+        id_ for id_ in needs.keys() & selection.ids if graph[id_].kind is not Kind.SOURCE
+    )
+    return Start("explicit", asked, horizon, {id_: tuple(needs[id_]) for id_ in pinned}, pinned)
+
+
+def _entry_window(selection: Selection, node: Node, dates: Ranges) -> PlanWarning | None:
+    inputs = [
+        parent
+        for parent in selection.graph.parents(node)
+        if node.reach(parent)
+        and not (parent.kind is Kind.SEED and parent.unique_id in selection.ids)
+    ]
+    if not inputs:
+        return None
+    flags = " ".join(changed_flags(parent, dates) for parent in inputs)
+    message = (
+        "it reads a window of its own inputs, but gets only the dates given. "
+        f"If the inputs are what changed, plan with {flags}"
+    )
+    return PlanWarning(node.name, message, "entry_window")

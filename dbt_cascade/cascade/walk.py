@@ -1,0 +1,79 @@
+"""Carry a change down the graph, in one pass with parents first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import Start, writable
+from dbt_cascade.time.ranges import DUSK, NEVER, Ranges, union
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What happens to one node that the change reaches."""
+
+    given: Ranges
+    """What the request itself gave it."""
+    ranges: Ranges
+    """What is rebuilt, or would be if the node were selected. Its readers follow this."""
+    withheld: Ranges
+    """Affected batches that a pinned node does not get."""
+    because: tuple[Cause, ...]
+
+
+def walk(graph: Graph, start: Start) -> dict[str, Change]:
+    changes: dict[str, Change] = {}
+    handed_on: dict[str, Ranges] = {}
+    for node in graph:
+        own = start.causes.get(node.unique_id, ())
+        inherited, affected = [], NEVER
+        for parent_id in node.parents:
+            if ranges := handed_on.get(parent_id):
+                parent = graph[parent_id]
+                reach = node.reach(parent)
+                inherited.append(Cause(parent, ranges, reach))
+                affected |= reach.affected_by(ranges)
+        if not own and not inherited:
+            continue
+        change = changes[node.unique_id] = _change(node, start, own, inherited, affected)
+        if not _is_lookup_seed(node, start):
+            handed_on[node.unique_id] = change.ranges
+    return changes
+
+
+def spread(node: Node, ranges: Ranges, start: Start) -> Ranges:
+    """The node's own ranges that differ when its input differs over `ranges`."""
+    ranges = writable(node, ranges, start.horizon)
+    if ranges and node.is_cumulative:
+        return writable(node, Ranges.between(ranges.start, DUSK), start.horizon)
+    return ranges
+
+
+def _change(
+    node: Node, start: Start, own: tuple[Cause, ...], inherited: list[Cause], affected: Ranges
+) -> Change:
+    given = spread(node, union(cause.ranges for cause in own), start) if own else NEVER
+    affected = spread(node, affected, start)
+    if node.unique_id in start.pinned and node.kind is Kind.MICROBATCH:
+        ranges, withheld, because = given, affected - given, own
+    else:
+        ranges, withheld, because = given | affected, NEVER, (*own, *inherited)
+    if ranges and node.is_cumulative:
+        because = (*because, Cause(None, ranges, "cumulative, so it runs to the horizon"))
+    return Change(given, ranges, withheld, because)
+
+
+def _is_lookup_seed(node: Node, start: Start) -> bool:
+    """Dates say nothing of a seed that has none: it is reloaded, but taken as unchanged."""
+    return node.kind is Kind.SEED and not _keeps_dates(node) and start.source != "changed"
+
+
+def _keeps_dates(node: Node) -> bool:
+    return bool(node.event_time) or node.declaration.is_written
+
+
+def may_mix_dates(node: Node, change: Change, start: Start) -> bool:
+    """Whether the node hands on a change that may really reach every date below it."""
+    return bool(change.ranges) and not _keeps_dates(node) and not _is_lookup_seed(node, start)

@@ -1,0 +1,88 @@
+"""The windows that zhao-dbt-plan gives, for comparing during a move. They leave rows stale.
+
+It applies the read rule downstream, keeps one box per model, and sees only edges between
+selected models.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
+from dbt_cascade.cascade.planner import expanded_windows, refuse_faults
+from dbt_cascade.cascade.reach import Reach
+from dbt_cascade.cascade.start import Selection
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import NEVER, Ranges, union
+
+
+def zhao_outcome(
+    selection: Selection, dates: Ranges, anchor: Node | None, exact: Outcome, max_days: int
+) -> Outcome:
+    nodes = {n.unique_id: n for n in selection.nodes if n.unique_id.startswith("model.")}
+    refuse_faults(nodes.values())
+    parents = {
+        node: [nodes[id_] for id_ in node.parents if id_ in nodes] for node in nodes.values()
+    }
+    order = list(_breadth_first(parents))
+    dates = Grain.DAY.cover(dates)
+
+    boxes = {anchor: dates} if anchor else {}
+    for node in reversed(order):
+        for parent in parents[node] if node in boxes else ():
+            boxes[parent] = _box(boxes.get(parent, NEVER) | _read(node.reach(parent), boxes[node]))
+
+    layers: dict[Node, int] = {}
+    models = []
+    for node in order:
+        if node not in boxes:
+            reads = union(_read(node.reach(parent), boxes[parent]) for parent in parents[node])
+            boxes[node] = _box(reads or dates)
+        layers[node] = max((layers[parent] + 1 for parent in parents[node]), default=0)
+        names = tuple(parent.name for parent in parents[node])
+        models.append(PlannedModel(node, boxes[node], layers[node], names, ()))
+    warnings = (*expanded_windows(models, timedelta(), max_days), _missed(exact, boxes))
+    return Outcome(tuple(models), (), warnings)
+
+
+def _breadth_first(parents: dict[Node, list[Node]]) -> Iterator[Node]:
+    children: dict[Node, list[Node]] = {node: [] for node in parents}
+    by_id = sorted(parents, key=lambda node: node.unique_id)
+    for node in by_id:
+        for parent in parents[node]:
+            children[parent].append(node)
+    waiting = {node: len(above) for node, above in parents.items()}
+    ready = deque(node for node in by_id if not waiting[node])
+    while ready:
+        yield (node := ready.popleft())
+        for child in children[node]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                ready.append(child)
+
+
+def _read(reach: Reach, box: Ranges) -> Ranges:
+    """zhao moves the last day rather than the end, and lets it fall back into a short month."""
+    last_day = Grain.DAY.back(box.end, 1)
+    moved = reach.ahead.later(last_day)
+    fell_over = reach.ahead.earlier(moved) > last_day
+    end: datetime = moved if fell_over else Grain.DAY.forward(moved, 1)
+    return Grain.DAY.cover(Ranges.between(reach.back.earlier(box.start), end))
+
+
+def _box(ranges: Ranges) -> Ranges:
+    return Ranges.between(ranges.start, ranges.end)
+
+
+def _missed(exact: Outcome, boxes: dict[Node, Ranges]) -> PlanWarning:
+    missed = total = 0
+    for model in exact.models:
+        if model.action == "batches":
+            grain = model.node.batch_size
+            missed += grain.count(model.ranges - grain.cover(boxes[model.node]))
+            total += model.batch_count
+    message = f"zhao's windows miss {missed} of the {total} affected batches; do not run them"
+    return PlanWarning(None, message, "compat_zhao")

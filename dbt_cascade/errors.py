@@ -1,0 +1,38 @@
+"""Everything that dbt_cascade raises. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CascadeError(Exception):
+    """The base of all our errors."""
+
+
+class RequestError(CascadeError):
+    """The options cannot be planned: bad dates, an unknown name, an empty selection."""
+
+
+class ProjectError(CascadeError):
+    """dbt cannot load the project, or one of its files is broken."""
+
+
+class ModelError(CascadeError):
+    """A model's `meta.zhao` or SQL would make the run fail or write wrong rows."""
+
+
+class OutputError(CascadeError):
+    """A file cannot be written."""
+
+
+class ResumeError(CascadeError):
+    """The job is missing, or dbt's results belong to another run."""
+
+
+class WarehouseError(CascadeError):
+    """A read-only query could not be made."""
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """` Did you mean 'x'?` where one of `known` is close to `typed`."""
+    close = get_close_matches(typed.lower(), known, n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""

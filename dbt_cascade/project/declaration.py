@@ -1,0 +1,83 @@
+"""Validate a `meta.zhao` block against the schema that we ship, and read it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jsonschema import Draft7Validator, ValidationError
+
+from dbt_cascade.cascade.reach import Amount, Declaration, Reach, Side
+from dbt_cascade.errors import ModelError, suggestion
+from dbt_cascade.time.grain import Grain
+
+_SCHEMA = json.loads((files("dbt_cascade") / "schemas/meta_zhao.schema.json").read_bytes())
+_VALIDATOR = Draft7Validator(_SCHEMA)
+_CENTURY = {
+    "hour": 878_400,
+    "day": 36_600,
+    "week": 5_228,
+    "month": 1_200,
+    "quarter": 400,
+    "year": 100,
+}
+
+
+def read_declaration(block: Any) -> Declaration:
+    if block is None or block == {}:
+        return Declaration()
+    if error := next(_VALIDATOR.iter_errors(block), None):
+        raise ModelError(_explain(error))
+    back, back_overrides = _side(block, "lookback")
+    ahead, ahead_overrides = _side(block, "lookahead")
+    switches = {
+        key: str(block[key]).strip().lower() == "true"
+        for key in ("cumulative", "trimmed", "sparse", "audit")
+        if key in block
+    }
+    return Declaration(
+        Reach(back, ahead),
+        back_overrides,
+        ahead_overrides,
+        merge_batches=_whole(block.get("merge_batches", 1)),
+        is_written=True,
+        **switches,
+    )
+
+
+def _side(block: Mapping[str, Any], key: str) -> tuple[Side, dict[str, Amount]]:
+    unit = Grain.named(block.get(f"{key}_unit", "day"))
+    to = Grain.named(block[f"{key}_to"]) if f"{key}_to" in block else None
+    overrides = {
+        str(parent): _amount(amount, unit, f"{key}_overrides.{parent}")
+        for parent, amount in block.get(f"{key}_overrides", {}).items()
+    }
+    return Side(_amount(block.get(key, 0), unit, key), unit, to), overrides
+
+
+def _amount(value: float | str, unit: Grain, key: str) -> Amount:
+    if str(value).strip().lower() == "all":
+        return "all"
+    if (amount := _whole(value)) > _CENTURY[unit.word]:
+        raise ModelError(
+            f"meta.zhao.{key} is {value} {unit.word}s, which is over 100 years. "
+            "Write `all` to read everything."
+        )
+    return amount
+
+
+def _whole(value: float | str) -> int:
+    return int(value.partition(".")[0] if isinstance(value, str) else value)
+
+
+def _explain(error: ValidationError) -> str:
+    if error.validator == "additionalProperties":
+        known = _SCHEMA["properties"]
+        key = next(str(key) for key in error.instance if key not in known)  # type: ignore[attr-defined]
+        hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
+        return f"meta.zhao has no key '{key}'.{hint}"
+    key = ".".join(["meta.zhao", *map(str, error.path)])
+    found = "empty" if error.instance is None else repr(error.instance)
+    return f"{key} must be {error.schema['description']}, but is {found}."  # type: ignore[index]

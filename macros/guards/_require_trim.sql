@@ -1,0 +1,17 @@
+{# Fail unless the model cuts its output to the batch, and does so after its window functions. #}
+{% macro _require_trim(macro, parent) %}
+    {% set sql = dbt_cascade._outline(model.raw_code) %}
+    {% set fix = 'select * from <the CTE that holds the query> where {{ dbt_cascade.in_batch() }}' %}
+
+    {% if '__in_batch__' not in sql and '__trim__' not in sql %}
+        {% do dbt_cascade._fail(macro, model,
+            "it reads '" ~ parent ~ "' beyond its batch and does not trim its output, so each batch would "
+            ~ 'overwrite its neighbours with partial rows. End the model with:\n    ' ~ fix
+            ~ '\nIf a macro of your own trims it, set `trimmed: true` in meta.zhao.') %}
+    {% elif dbt_cascade._cuts_before_window(sql, model.config.event_time) %}
+        {% do dbt_cascade._fail(macro, model,
+            'in_batch() filters a select that has an OVER, so the rows around the batch are gone before '
+            ~ 'the window function sees them. Take it out of that select, and end the model with:\n    ' ~ fix
+            ~ '\nIf that window needs no rows from outside the batch, set `trimmed: true` in meta.zhao.') %}
+    {% endif %}
+{% endmacro %}

@@ -1,0 +1,14 @@
+{# A side's amount in a form that compares: 1 week equals 7 days, and 1 year 12 months. #}
+{% macro _length(side) %}
+    {% set unit = dbt_cascade._units()[side.unit] %}
+    {{ return('all' if side.amount == 'all' else (side.amount * unit.hours, side.amount * unit.months)) }}
+{% endmacro %}
+
+
+{# "6 days", "1 month" or "all". #}
+{% macro _in_words(side) %}
+    {% if side.amount == 'all' %}
+        {{ return('all') }}
+    {% endif %}
+    {{ return(side.amount ~ ' ' ~ side.unit ~ ('' if side.amount == 1 else 's')) }}
+{% endmacro %}

@@ -4,9 +4,10 @@
 {% macro _outline(code) %}
     {% set re = modules.re %}
     {% set jinja_string = "'(?:[^'\\\\]|\\\\.)*'" ~ '|"(?:[^"\\\\]|\\\\.)*"' %}
-    {# A tag ends where its braces balance, as config(meta={'a': {'b': 1}}) holds a false end. #}
+    {# A tag ends where its braces balance, as config(meta={'a': {'b': 1}}) holds a false end.
+       A pattern cannot recurse, so this one is spelt out eight braces deep. #}
     {% set content = '(?:' ~ jinja_string ~ '|[^{}\'"]' %}
-    {% set tag = '\\{(?=[{%])' ~ (content ~ '|\\{') * 10 ~ content ~ ')*\\}' * 11 %}
+    {% set tag = '\\{(?=[{%])' ~ (content ~ '|\\{') * 7 ~ content ~ ')*\\}' * 8 %}
     {% set trim = '(\\bin_batch\\s*\\()|(\\bbatch(?:\\.|\\[.)event_time_(?:start|end)\\b)' %}
 
     {% set pieces = [] %}

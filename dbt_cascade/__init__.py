@@ -8,9 +8,9 @@ TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the
 if TYPE_CHECKING:
     from dbt_cascade.api.plans import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
+    from dbt_cascade.api.resuming import resume as resume
     from dbt_cascade.api.shortcuts import check as check
     from dbt_cascade.api.shortcuts import plan as plan
-    from dbt_cascade.api.resuming import resume as resume
     from dbt_cascade.errors import CascadeError as CascadeError
     from dbt_cascade.time.ranges import Window as Window
 

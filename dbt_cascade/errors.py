@@ -20,6 +20,10 @@ class ModelError(CascadeError):
     """A model's `meta.zhao` or SQL would make the run fail or write wrong rows."""
 
 
+class StrictError(CascadeError):
+    """Under `strict=True`, the plan has warnings or leaves something stale."""
+
+
 class OutputError(CascadeError):
     """A file cannot be written."""
 

@@ -27,6 +27,26 @@ class Kind(Enum):
     FULL_REFRESH = "full_refresh"  # A microbatch model whose table any window would replace.
 
 
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A SQL model's text, and what the macros that it calls add to that."""
+
+    text: str = ""
+    through_macros: frozenset[str] = frozenset()
+    """Our macros that it reaches through macros of the project, other than shims."""
+    shims: frozenset[str] = frozenset()
+    """Our macros that it can call by their bare names."""
+
+
+@dataclass(frozen=True, slots=True)
+class DbtTest:
+    unique_id: str
+    name: str
+    selector: str
+    parents: tuple[str, ...]
+    is_unit_test: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     unique_id: str
@@ -35,13 +55,17 @@ class Node:
     parents: tuple[str, ...] = ()
     override_keys: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    selector: str = ""
+    """dbt selector syntax that matches this node and no other."""
     file: str = ""
     description: str = ""
     event_time: str | None = None
     grain: Grain | None = None
     begin: datetime = DAWN
+    dbt_lookback: int = 1
     names_this: bool = False
     concurrent_batches: bool | None = None
+    code: Code = field(default_factory=Code)
     declaration: Declaration = field(default_factory=Declaration)
     fault: str | None = None
     """Why its `meta.zhao` is invalid. That matters only to a plan that passes through it."""

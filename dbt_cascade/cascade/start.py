@@ -107,8 +107,7 @@ def from_changes(
     return Start("changed", asked, horizon, causes, warnings=warnings)
 
 
-def from_yesterday(selection: Selection, as_of: datetime, lookbacks: Mapping[str, int]) -> Start:
-    """`lookbacks` holds dbt's own `lookback` config by unique id."""
+def from_yesterday(selection: Selection, as_of: datetime) -> Start:
     today = Grain.DAY.floor(as_of)
     yesterday = Ranges.between(Grain.DAY.back(today, 1), today)
     inputs = [selection.graph[id_] for id_ in selection.above - selection.ids]
@@ -119,7 +118,7 @@ def from_yesterday(selection: Selection, as_of: datetime, lookbacks: Mapping[str
         for node in [*arrived, *selection.entries]
     }
     for node in selection.nodes:
-        count = lookbacks.get(node.unique_id, 1)
+        count = node.dbt_lookback
         if node.kind is Kind.MICROBATCH and count > 1:
             current = node.batch_size.floor(as_of)
             earlier = Ranges.between(node.batch_size.back(current, count), current)

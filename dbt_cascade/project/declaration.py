@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-from jsonschema import Draft7Validator, ValidationError
+from jsonschema import Draft7Validator
 
 from dbt_cascade.cascade.reach import Amount, Declaration, Reach, Side
 from dbt_cascade.errors import ModelError, suggestion
@@ -72,12 +72,12 @@ def _whole(value: float | str) -> int:
     return int(value.partition(".")[0] if isinstance(value, str) else value)
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: Any) -> str:
     if error.validator == "additionalProperties":
         known = _SCHEMA["properties"]
-        key = next(str(key) for key in error.instance if key not in known)  # type: ignore[attr-defined]
+        key = next(str(key) for key in error.instance if key not in known)
         hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
         return f"meta.zhao has no key '{key}'.{hint}"
     key = ".".join(["meta.zhao", *map(str, error.path)])
     found = "empty" if error.instance is None else repr(error.instance)
-    return f"{key} must be {error.schema['description']}, but is {found}."  # type: ignore[index]
+    return f"{key} must be {error.schema['description']}, but is {found}."

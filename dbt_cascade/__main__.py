@@ -1,0 +1,3 @@
+from dbt_cascade.cli.main import main
+
+main()

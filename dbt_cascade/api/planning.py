@@ -1,0 +1,117 @@
+"""From a request to a plan."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timezone
+
+from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.request import Request
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade import start as starts
+from dbt_cascade.cascade.checks import may_hide_parents
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Outcome, PlanWarning
+from dbt_cascade.cascade.planner import cascade
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.zhao import zhao_outcome
+from dbt_cascade.errors import ModelError, RequestError, StrictError
+from dbt_cascade.outputs.record import Origin
+from dbt_cascade.outputs.summary import warning_lines
+from dbt_cascade.time.ranges import NEVER, Ranges
+from dbt_cascade.time.text import as_utc
+
+
+def make_plan(workspace: Workspace, request: Request) -> Plan:
+    now = datetime.now(timezone.utc).replace(microsecond=0)
+    as_of = request.as_of or now
+    changes = _changes_by_id(workspace.graph, request.changed or {})
+    criteria = request.criteria
+    if not str(criteria):
+        below = " ".join(_and_below(workspace.graph[id_]) for id_ in sorted(changes))
+        criteria = replace(criteria, select=below)
+    selected = workspace.select(criteria, request.state, request.against)
+    selection = selected.selection
+    anchor = _anchor(request, selection)
+    start = _start(request, selection, anchor, changes, as_of)
+
+    max_days = workspace.settings.max_days
+    outcome = cascade(selection, start, max_days, shlex.join(workspace.launch.dbt_command))
+    if request.compat:
+        outcome = zhao_outcome(selection, start.asked, anchor, outcome, max_days)
+    else:
+        warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
+        outcome = replace(outcome, warnings=warnings)
+    if request.strict and (outcome.warnings or outcome.stale):
+        raise StrictError("\n".join(warning_lines(outcome.warnings, outcome.stale)))
+
+    dbt = workspace.dbt
+    origin = Origin(
+        generated_at=now,
+        as_of=as_of,
+        follows_clock=request.as_of is None,
+        selection=str(criteria),
+        anchor=anchor.name if anchor else None,
+        start=start,
+        manifest_path=str(dbt.manifest_path) if dbt.manifest_path else None,
+        manifest_generated_at=as_utc(dbt.manifest.metadata.generated_at),
+        max_days=max_days,
+        compat=request.compat,
+    )
+    tests = () if request.no_tests else selected.tests
+    return Plan(origin, outcome, selection, tests, workspace.launch, dbt.hangs_at)
+
+
+def _and_below(node: Node) -> str:
+    """A `+` belongs to one part of an intersection, so give it to each."""
+    return ",".join(f"{part}+" for part in node.selector.split(","))
+
+
+def _changes_by_id(graph: Graph, by_name: Mapping[str, Ranges]) -> dict[str, Ranges]:
+    changes: dict[str, Ranges] = {}
+    for name, ranges in by_name.items():
+        id_ = graph.find(name, "--changed").unique_id
+        changes[id_] = changes.get(id_, NEVER) | ranges
+    return {id_: ranges for id_, ranges in changes.items() if ranges}
+
+
+def _anchor(request: Request, selection: Selection) -> Node | None:
+    if not request.anchor:
+        return None
+    anchor = selection.graph.find(request.anchor, "--anchor")
+    if anchor.unique_id not in selection.ids or anchor.kind is Kind.SOURCE:
+        raise RequestError(
+            f"--anchor: '{anchor.name}' is not a model of the selection '{request.criteria}'. "
+            "Select it, or anchor on a model that is selected."
+        )
+    return anchor
+
+
+def _start(
+    request: Request,
+    selection: Selection,
+    anchor: Node | None,
+    changes: Mapping[str, Ranges],
+    as_of: datetime,
+) -> Start:
+    if request.changed is not None:
+        return starts.from_changes(selection, changes, as_of, found={})
+    if request.dates is None:
+        return starts.from_yesterday(selection, as_of)
+    if anchor:
+        return starts.from_anchor(selection, anchor, request.dates, as_of)
+    return starts.from_dates(selection, request.dates, as_of)
+
+
+def _findings(workspace: Workspace, outcome: Outcome) -> list[PlanWarning]:
+    """What `check` finds in the planned models, and in those whose edges the graph may lack."""
+    planned = {model.node: workspace.findings(model.node) for model in outcome.models}
+    findings = [finding for found in planned.values() for finding in found]
+    if fatal := [str(finding) for finding in findings if finding.stops_run]:
+        raise ModelError("\n".join(fatal))
+    for node in workspace.graph:
+        if node not in planned and may_hide_parents(node):
+            findings += [f for f in workspace.findings(node) if f.code == "missing_shim"]
+    return [PlanWarning(f.model, f"{f.message} {f.fix}", f.code) for f in findings]

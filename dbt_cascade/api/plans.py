@@ -1,0 +1,138 @@
+"""A plan, and the forms that it can take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.cascade.graph import DbtTest
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Stale
+from dbt_cascade.cascade.start import Selection
+from dbt_cascade.cascade.tasks import Task, most_at_once, order_tasks
+from dbt_cascade.cascade.walk import walk
+from dbt_cascade.errors import RequestError, suggestion
+from dbt_cascade.outputs import job_file
+from dbt_cascade.outputs.document import plan_document
+from dbt_cascade.outputs.files import write_whole
+from dbt_cascade.outputs.job import Job
+from dbt_cascade.outputs.record import Launch, Origin
+from dbt_cascade.outputs.steps import Step, build_steps, render_script
+from dbt_cascade.outputs.tree import render_tree
+from dbt_cascade.project.settings import StrPath, absolute
+from dbt_cascade.time.ranges import DUSK
+
+if TYPE_CHECKING:
+    import agate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Which batches of which models to rebuild. `plan["name"]` gives one model."""
+
+    origin: Origin
+    outcome: Outcome
+    _selection: Selection
+    _tests: tuple[DbtTest, ...]
+    _launch: Launch
+    _hangs_at: int | None
+
+    @property
+    def models(self) -> tuple[PlannedModel, ...]:
+        """The selected models that the change reaches, parents first."""
+        return self.outcome.models
+
+    @property
+    def stale(self) -> tuple[Stale, ...]:
+        """What the change reaches and this plan does not repair."""
+        return self.outcome.stale
+
+    @property
+    def warnings(self) -> tuple[PlanWarning, ...]:
+        return self.outcome.warnings
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """The plan as plain `dbt build` commands, in an order in which they can run."""
+        return () if self.origin.compat else build_steps(self._tasks, self.launch)
+
+    @cached_property
+    def launch(self) -> Launch:
+        """How dbt is started. Where dbt 1.10 would deadlock, it runs one thing at a time."""
+        if self._hangs_at is None:
+            return self._launch
+        # dbt runs the first and the last batch by themselves.
+        waiting = {m.unique_id for m in self if m.batch_count > 2 and m.node.may_run_concurrently}
+        if most_at_once(self._tasks, waiting) < self._hangs_at:
+            return self._launch
+        return replace(
+            self._launch,
+            options={**self._launch.options, "single_threaded": True},
+            step_flags=("--single-threaded", *self._launch.step_flags),
+        )
+
+    def __getitem__(self, name: str) -> PlannedModel:
+        if name not in self._by_name:
+            raise KeyError(f"the plan has no work for '{name}'.{suggestion(name, self._by_name)}")
+        return self._by_name[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def __iter__(self) -> Iterator[PlannedModel]:
+        return iter(self.models)
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def __str__(self) -> str:
+        return render_tree(self.outcome, as_zhao=bool(self.origin.compat))
+
+    def __repr__(self) -> str:
+        batches = sum(model.batch_count for model in self)
+        return f"<Plan: {len(self)} models, {batches} batches, {len(self.stale)} left stale>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan JSON."""
+        return plan_document(self.origin, self.launch, self.outcome, self.steps)
+
+    def to_table(self) -> agate.Table:
+        """One row for each window of each model."""
+        from dbt_cascade.outputs.table import plan_table
+
+        return plan_table(self.models)
+
+    def to_job(self) -> Job:
+        self._refuse_compat()
+        unbounded = walk(self._selection.graph, replace(self.origin.start, horizon=DUSK))
+        ranges = {id_: change.ranges for id_, change in unbounded.items()}
+        return Job.of(self._tasks, ranges, self.launch, self.origin, datetime.now(timezone.utc))
+
+    def write_job(self, job_dir: StrPath | None = None) -> list[str]:
+        """Write the job, and return the arguments that make dbt or dbtRunner run it."""
+        default = Path(self.launch.project_dir) / job_file.DEFAULT_FOLDER
+        return job_file.write_job(self.to_job(), absolute(job_dir or default))
+
+    def write_script(self, path: StrPath) -> None:
+        """Write the steps as a shell script that stops on failure."""
+        self._refuse_compat()
+        write_whole(
+            Path(path).expanduser(), render_script(self.steps, self.launch), executable=True
+        )
+
+    @cached_property
+    def _by_name(self) -> dict[str, PlannedModel]:
+        return {key: model for model in self for key in (model.unique_id, model.name)}
+
+    @cached_property
+    def _tasks(self) -> tuple[Task, ...]:
+        return order_tasks(self._selection, self.models, self._tests)
+
+    def _refuse_compat(self) -> None:
+        if self.origin.compat:
+            raise RequestError(
+                "zhao's windows leave rows stale, so they cannot be run. Leave out --compat."
+            )

@@ -1,0 +1,97 @@
+"""A project that is parsed once and planned many times."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.api.planning import make_plan
+from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.request import Changed, Request, Words, read_criteria
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.checks import Finding
+from dbt_cascade.project.settings import StrPath
+from dbt_cascade.time.text import When
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+
+class Project:
+    """A dbt project as it was when loaded. Load it again after its files or variables change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @classmethod
+    def load(
+        cls,
+        project_dir: StrPath | None = None,
+        *,
+        profiles_dir: StrPath | None = None,
+        target: str | None = None,
+        vars: str | Mapping[str, Any] | None = None,
+        manifest: StrPath | Manifest | None = None,
+        dbt_args: Words | None = None,
+        dbt_command: Words | None = None,
+        state: StrPath | None = None,
+    ) -> Project:
+        """Parse the project, or take its `manifest`. `state` is the default for its plans."""
+        return cls(
+            Workspace.open(
+                project_dir, profiles_dir, target, vars, manifest, dbt_args, dbt_command, state
+            )
+        )
+
+    def plan(
+        self,
+        select: Words | None = None,
+        *,
+        exclude: Words | None = None,
+        selector: str | None = None,
+        event_time_start: When | None = None,
+        event_time_end: When | None = None,
+        anchor: str | None = None,
+        changed: Changed | None = None,
+        as_of: When | None = None,
+        state: StrPath | None = None,
+        against: str | None = None,
+        compat: str | None = None,
+        no_tests: bool = False,
+        strict: bool = False,
+    ) -> Plan:
+        """Work out which batches to rebuild. The keywords are the command line's flags."""
+        request = Request.read(
+            select,
+            exclude=exclude,
+            selector=selector,
+            event_time_start=event_time_start,
+            event_time_end=event_time_end,
+            anchor=anchor,
+            changed=changed,
+            as_of=as_of,
+            state=state,
+            against=against,
+            compat=compat,
+            no_tests=no_tests,
+            strict=strict,
+        )
+        return make_plan(self._workspace, request)
+
+    def check(
+        self,
+        select: Words | None = None,
+        *,
+        exclude: Words | None = None,
+        selector: str | None = None,
+        state: StrPath | None = None,
+        against: str | None = None,
+    ) -> list[Finding]:
+        """Find mistakes in the selection, or in the whole project, without running anything."""
+        criteria = read_criteria(select, exclude, selector)
+        selection = self._workspace.select(criteria, state, against).selection
+        return [finding for node in selection.nodes for finding in self._workspace.findings(node)]
+
+    def __repr__(self) -> str:
+        dbt = self._workspace.dbt
+        return f"<Project {dbt.root}, target {dbt.target}>"

@@ -1,0 +1,141 @@
+"""Read what a user asks for, and refuse what cannot be planned before dbt is even imported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from dbt_cascade.errors import RequestError
+from dbt_cascade.project.selecting import Criteria
+from dbt_cascade.project.settings import StrPath
+from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges, Window
+from dbt_cascade.time.text import When, parse_as_of, parse_range, parse_window
+
+Words = str | Sequence[str]
+Span = When | Window
+Changed = str | Iterable[str] | Mapping[str, Span | Iterable[Span] | None]
+
+
+@dataclass(frozen=True)
+class Request:
+    criteria: Criteria
+    dates: Window | None
+    anchor: str | None
+    changed: Mapping[str, Ranges] | None
+    as_of: datetime | None
+    state: StrPath | None
+    against: str | None
+    compat: str | None
+    no_tests: bool
+    strict: bool
+
+    @classmethod
+    def read(
+        cls,
+        select: Words | None = None,
+        *,
+        exclude: Words | None = None,
+        selector: str | None = None,
+        event_time_start: When | None = None,
+        event_time_end: When | None = None,
+        anchor: str | None = None,
+        changed: Changed | None = None,
+        as_of: When | None = None,
+        state: StrPath | None = None,
+        against: str | None = None,
+        compat: str | None = None,
+        no_tests: bool = False,
+        strict: bool = False,
+    ) -> Request:
+        request = cls(
+            read_criteria(select, exclude, selector),
+            read_dates(event_time_start, event_time_end),
+            anchor,
+            None if changed is None else _changes(changed),
+            None if as_of is None else parse_as_of(as_of),
+            state,
+            against,
+            compat,
+            no_tests,
+            strict,
+        )
+        request._refuse_contradictions()
+        return request
+
+    def _refuse_contradictions(self) -> None:
+        names_changes = self.changed is not None
+        if self.anchor and not self.dates:
+            raise RequestError("--anchor needs dates. Add --event-time-start and --event-time-end.")
+        if names_changes and self.dates:
+            raise RequestError(
+                "--changed carries its own dates, as NAME=RANGE. "
+                "Leave out --event-time-start and --event-time-end."
+            )
+        if not names_changes and not str(self.criteria):
+            raise RequestError("nothing is selected. Give --select, --selector or --changed.")
+        if self.compat not in (None, "zhao"):
+            raise RequestError(f"--compat takes only 'zhao', not '{self.compat}'.")
+        if self.compat and names_changes:
+            raise RequestError("zhao-dbt-plan has no --changed. Give --compat zhao dates instead.")
+
+
+def read_criteria(select: Words | None, exclude: Words | None, selector: str | None) -> Criteria:
+    criteria = Criteria(_joined(select), _joined(exclude), selector or "")
+    if criteria.selector and (criteria.select or criteria.exclude):
+        raise RequestError(
+            "dbt ignores --select and --exclude beside --selector. Give one or the other."
+        )
+    return criteria
+
+
+def read_dates(start: When | None, end: When | None) -> Window | None:
+    if start is None and end is None:
+        return None
+    if start is None or end is None:
+        missing = "--event-time-start" if start is None else "--event-time-end"
+        raise RequestError(
+            f"{missing} is missing. Give both dates or neither; for one day, the same twice."
+        )
+    return parse_window(start, end, "--event-time-start/--event-time-end")
+
+
+def _joined(words: Words | None) -> str:
+    text = words if isinstance(words, str) else " ".join(words or ())
+    return " ".join(text.split())
+
+
+def _changes(changed: Changed) -> dict[str, Ranges]:
+    if isinstance(changed, Mapping):
+        pairs = list(changed.items())
+    else:
+        parts = (
+            text.partition("=") for text in ([changed] if isinstance(changed, str) else changed)
+        )
+        pairs = [(name, spans if has_range else None) for name, has_range, spans in parts]
+    changes: dict[str, Ranges] = {}
+    for name, spans in pairs:
+        name = name.strip()
+        changes[name] = changes.get(name, NEVER) | _ranges(spans, f"--changed {name}")
+    return changes
+
+
+def _ranges(spans: Span | Iterable[Span] | None, option: str) -> Ranges:
+    if spans is None:
+        return ALWAYS
+    pair = spans if isinstance(spans, tuple) and len(spans) == 2 else ()
+    if pair and not any(isinstance(span, Window) or ".." in str(span) for span in pair):
+        raise RequestError(
+            f"{option}: a pair of dates could be a range or two days. "
+            f"Write '{pair[0]}..{pair[1]}' for the range, or a list for the days."
+        )
+    if isinstance(spans, str):
+        spans = spans.split(",")
+    if isinstance(spans, date | Window) or not isinstance(spans, Iterable):
+        spans = [spans]
+    return Ranges(
+        parse_window(span.start, span.end, option)
+        if isinstance(span, Window)
+        else parse_range(span, option)
+        for span in spans
+    )

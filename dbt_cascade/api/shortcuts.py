@@ -1,0 +1,37 @@
+"""Load a project and do one thing with it."""
+
+from __future__ import annotations
+
+from inspect import signature
+from typing import Any
+
+from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.projects import Project
+from dbt_cascade.api.request import Request, Words
+from dbt_cascade.cascade.checks import Finding
+
+_LOAD_KEYWORDS = signature(Project.load).parameters.keys()
+
+
+def plan(select: Words | None = None, **options: Any) -> Plan:
+    """Work out which batches of which models to rebuild. Nothing is built or printed.
+
+    It takes the keywords of `Project.load` and of `Project.plan`:
+
+        plan(select="tag:daily", event_time_start="2026-07-01", event_time_end="2026-07-01")
+        plan(changed={"source:raw.orders": "2026-07-01"}, project_dir="shop", target="prod")
+    """
+    loading, rest = _split(options)
+    Request.read(select, **rest)  # A mistyped date should not wait for a parse.
+    return Project.load(**loading).plan(select, **rest)
+
+
+def check(select: Words | None = None, **options: Any) -> list[Finding]:
+    """Find mistakes without running anything, by the keywords of `Project.load` and `.check`."""
+    loading, rest = _split(options)
+    return Project.load(**loading).check(select, **rest)
+
+
+def _split(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    loading = {name: value for name, value in options.items() if name in _LOAD_KEYWORDS}
+    return loading, {name: value for name, value in options.items() if name not in loading}

@@ -1,0 +1,126 @@
+"""All that is known of a loaded project: its settings, its graph, and its selections so far."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.api.request import Words
+from dbt_cascade.cascade.checks import Finding, check_node
+from dbt_cascade.cascade.graph import DbtTest, Node
+from dbt_cascade.cascade.outcome import PlanWarning
+from dbt_cascade.cascade.start import Selection
+from dbt_cascade.errors import RequestError, suggestion
+from dbt_cascade.outputs.record import Launch
+from dbt_cascade.project import loading, selecting
+from dbt_cascade.project.graphing import GraphReader
+from dbt_cascade.project.options import DbtOptions, locate
+from dbt_cascade.project.runner import as_guest
+from dbt_cascade.project.secrets import refuse_secrets
+from dbt_cascade.project.selecting import Criteria
+from dbt_cascade.project.settings import Settings, StrPath, find_project, read_settings, shell_words
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+_REMEMBERED_SELECTIONS = 32
+
+
+@dataclass(frozen=True)
+class Selected:
+    selection: Selection
+    tests: tuple[DbtTest, ...]
+    warnings: tuple[PlanWarning, ...]
+
+
+class Workspace:
+    def __init__(self, dbt: loading.DbtProject, settings: Settings, dbt_command: list[str]) -> None:
+        reader = GraphReader(dbt.manifest, dbt.runs_batches)
+        self.dbt = dbt
+        self.settings = settings
+        self.graph = reader.graph()
+        self.launch = Launch(
+            dbt_command=tuple(dbt_command),
+            project_dir=str(dbt.root),
+            results_path=str(dbt.target_dir / "run_results.json"),
+            # `dbt retry` takes the target from the job, whatever its command line says.
+            options={**dbt.options.values, "target": dbt.target},
+            retry_flags=tuple(dbt.options.for_retry()),
+            step_flags=tuple(dbt.options.but(target=dbt.target).for_steps()),
+        )
+        self._tests = sorted(reader.tests(), key=lambda test: test.unique_id)
+        self._selections: dict[Criteria, Selected] = {}
+        self._findings: dict[Node, list[Finding]] = {}
+
+    @classmethod
+    def open(
+        cls,
+        project_dir: StrPath | None,
+        profiles_dir: StrPath | None,
+        target: str | None,
+        variables: str | Mapping[str, Any] | None,
+        manifest: StrPath | Manifest | None,
+        dbt_args: Words | None,
+        dbt_command: Words | None,
+        state: StrPath | None,
+    ) -> Workspace:
+        root = find_project(project_dir)
+        settings = read_settings(root)
+        words = shell_words(settings.dbt_args if dbt_args is None else dbt_args, "--dbt-args")
+        command = shell_words(dbt_command or settings.dbt_command, "--dbt-command") or ["dbt"]
+        with as_guest():
+            refuse_secrets(shlex.join(command), "--dbt-command")
+            options = DbtOptions.gather(root, words, profiles_dir, target, variables)
+            if state:
+                options = options.but(state=str(locate(state, root)))
+            return cls(loading.load(options, manifest), settings, command)
+
+    def select(self, criteria: Criteria, state: StrPath | None, against: str | None) -> Selected:
+        """With no `select` or `selector`, the whole project."""
+        if not str(criteria):
+            criteria = replace(criteria, select="fqn:* source:*")
+        methods = selecting.state_methods(self.dbt, criteria)
+        with as_guest():
+            if criteria in self._selections:
+                return self._selections[criteria]
+            given = state or self.dbt.options.values.get("state")
+            folder = locate(str(given), self.dbt.root) if given else None
+            listing = selecting.list_nodes(
+                self.dbt, criteria, folder, against or self.settings.against
+            )
+            selected = self._interpret(criteria, listing, methods)
+            # Files and git decide what the state methods select, and either may change.
+            if not methods and len(self._selections) < _REMEMBERED_SELECTIONS:
+                self._selections[criteria] = selected
+        return selected
+
+    def findings(self, node: Node) -> list[Finding]:
+        if node not in self._findings:
+            self._findings[node] = check_node(self.graph, node)
+        return self._findings[node]
+
+    def _interpret(
+        self, criteria: Criteria, listing: selecting.Listing, methods: set[str]
+    ) -> Selected:
+        ids = frozenset(id_ for id_ in listing.unique_ids if id_ in self.graph)
+        if not ids and not methods:
+            hint = suggestion(criteria.select.strip("+@"), (node.name for node in self.graph))
+            left = f" once '{criteria.exclude}' is excluded" if criteria.exclude else ""
+            raise RequestError(
+                f"'{criteria}' selects no model{left}.{hint or ' Try it with `dbt ls`.'}"
+            )
+        warnings = [
+            PlanWarning(None, f"'{part}' matches nothing", "unmatched_selector")
+            for part in listing.unmatched
+            if not selecting.state_methods(self.dbt, Criteria(part)) and not criteria.selector
+        ]
+        if "state" in methods and ids:
+            message = (
+                "changed SQL affects all of a model's history, and this plan rebuilds only some "
+                "dates. For all of it, plan with --changed NAME"
+            )
+            warnings.append(PlanWarning(None, message, "state_selection"))
+        tests = tuple(test for test in self._tests if test.unique_id in listing.unique_ids)
+        return Selected(Selection(self.graph, ids), tests, tuple(warnings))

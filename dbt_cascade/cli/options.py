@@ -1,0 +1,79 @@
+"""The options that several commands share. Each is named as its Python keyword."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
+
+_TAKE_SEVERAL = ("-s", "--select", "--exclude", "--changed")
+
+
+class DbtStyleCommand(click.Command):
+    """Reads `--select a b` as dbt does."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, spell_out(args))
+
+
+def spell_out(args: list[str]) -> list[str]:
+    words: list[str] = []
+    for word in args:
+        if not word.startswith("-") and len(words) > 1 and words[-2] in _TAKE_SEVERAL:
+            words.append(words[-2])
+        words.append(word)
+    return words
+
+
+def option(*names: str, **settings: Any) -> Decorator:
+    """`"--flag VALUE"` gives the flag and the word for its value. One with no word is a switch."""
+    flag, _, metavar = names[-2].partition(" ")
+    kind: dict[str, Any] = {"metavar": metavar} if metavar else {"is_flag": True}
+    return click.option(*names[:-2], flag, help=names[-1], **kind, **settings)
+
+
+def together(*options: Decorator) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for decorator in reversed(options):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+selection_options = together(
+    option("-s", "--select SELECTOR", "The models to consider, in dbt's syntax.", multiple=True),
+    option("--exclude SELECTOR", "Models and tests to leave out.", multiple=True),
+    option("--selector NAME", "A selector from selectors.yml."),
+    option("--state DIR", "Earlier artifacts, for state:, result: and source_status:."),
+    option(
+        "--against REF",
+        "Without --state, compare with the merge base of HEAD and REF. [master, else main]",
+    ),
+)
+date_options = together(
+    option("--event-time-start WHEN", "The first day, or a timestamp."),
+    option("--event-time-end WHEN", "The last day, or an exclusive timestamp."),
+)
+as_of_option = option("--as-of WHEN", "Take this as the present. [now]")
+project_dir_option = option("--project-dir DIR", "The dbt project. [here or above]")
+project_options = together(
+    project_dir_option,
+    option("--profiles-dir DIR", "The folder of profiles.yml. [the project, here, ~/.dbt]"),
+    option("-t", "--target NAME", "The profile's target."),
+    option("--vars YAML", "Variables for dbt."),
+    option("--manifest PATH", "Read this manifest.json and do not parse."),
+    option("--dbt-args WORDS", "More options for dbt, carried into the job and the steps."),
+    option("--dbt-command WORDS", "How the printed commands start, such as 'uv run dbt'. [dbt]"),
+)
+job_dir_option = option("--job-dir DIR", "The job's folder. [target/zhao/job]")
+format_option = option(
+    "--format text|json",
+    "How to print the result.",
+    type=click.Choice(["text", "json"]),
+    default="text",
+)

@@ -1,0 +1,86 @@
+"""`dbt-cascade plan`, the default command."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from dbt_cascade.cli import options
+from dbt_cascade.cli.options import option
+from dbt_cascade.cli.terminal import FINDINGS, working
+from dbt_cascade.errors import CascadeError
+
+_EPILOG = """\b
+Examples:
+  One day of a source was corrected:
+    dbt-cascade --changed source:raw.orders=2026-07-01 --pretty
+  Backfill a week, and all that it affects below:
+    dbt-cascade -s orders+ --event-time-start 2026-07-01 --event-time-end 2026-07-07
+  The daily run, for yesterday:
+    dbt-cascade -s tag:daily
+
+\b
+Other commands, each with its own --help:
+  resume  Write the job for what a failed or stopped run has left.
+  check   Find mistakes in windows and trims without running anything.
+
+Exit status: 0 done, 1 findings, 2 bad input.
+"""
+
+
+class _PlanCommand(options.DbtStyleCommand):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            # A mistyped flag is a failed planning run too.
+            from dbt_cascade.cli.plan_files import Destinations
+
+            given = self.make_context(
+                ctx.info_name, args, resilient_parsing=True, ignore_unknown_options=True
+            ).params
+            with suppress(CascadeError):
+                Destinations.take(given).discard_older_work()
+            raise
+
+
+@click.command("plan", cls=_PlanCommand, epilog=_EPILOG)
+@option(
+    "--changed NAME[=RANGE]",
+    "A model, seed or source:SRC.TABLE that changed over A, A..B or all time. Repeatable.",
+    multiple=True,
+)
+@options.date_options
+@option("--anchor MODEL", "Give the dates to this model, and to its ancestors what it reads.")
+@options.as_of_option
+@options.selection_options
+@options.project_options
+@option("--pretty", "Print the plan as a tree.")
+@option("-o", "--output-file PATH", "The plan JSON, or - for stdout. [target/zhao/dbt_plan.json]")
+@options.job_dir_option
+@option("--script FILE", "Also write the plan as a shell script of dbt build commands.")
+@option("--no-tests", "Leave tests out of the job and the steps.")
+@option("--strict", "On any warning or stale model, exit 1 and write no job.")
+@option("--compat zhao", "Give zhao-dbt-plan's windows, to compare with. They cannot be run.")
+@click.pass_context
+def plan_command(ctx: click.Context, /, **keywords: Any) -> None:
+    """Work out which batches of which dbt microbatch models a change reaches, and print the one
+    dbt command that rebuilds them. Nothing is built.
+
+    Say what changed with --changed, or select models and give dates. With no dates, yesterday
+    (UTC) is assumed.
+    """
+    from dbt_cascade.api.shortcuts import plan
+    from dbt_cascade.cli.plan_files import Destinations, deliver
+
+    destinations = Destinations.take(keywords)
+    destinations.discard_older_work()
+    is_strict = keywords.pop("strict")
+    keywords["changed"] = keywords["changed"] or None
+    with working("parsing the project"):
+        planned = plan(**keywords)
+    is_refused = is_strict and bool(planned.warnings or planned.stale)
+    deliver(planned, destinations, may_run=not is_refused)
+    ctx.exit(FINDINGS if is_refused else 0)

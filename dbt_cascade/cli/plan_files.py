@@ -1,0 +1,96 @@
+"""Write a plan's files, and tell the user what to do next."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dbt_cascade.api.plans import Plan
+from dbt_cascade.cli.terminal import nearby, resume_command_for, say
+from dbt_cascade.errors import OutputError, ProjectError
+from dbt_cascade.outputs import job_file, summary
+from dbt_cascade.outputs.files import write_whole
+from dbt_cascade.outputs.job import retry_args, shell_command
+from dbt_cascade.outputs.steps import is_our_script
+from dbt_cascade.project.settings import absolute, find_project
+
+_STDOUT = "-"
+
+
+@dataclass(frozen=True)
+class Destinations:
+    project_dir: str | None = None
+    output_file: str | None = None
+    job_dir: str | None = None
+    script: str | None = None
+    pretty: bool = False
+
+    @classmethod
+    def take(cls, keywords: dict[str, Any]) -> Destinations:
+        """Take the output options out of a command's `keywords`."""
+        names = [name for name in cls.__dataclass_fields__ if name in keywords]
+        taken = {name: keywords.pop(name) for name in names if name != "project_dir"}
+        return cls(keywords.get("project_dir"), **taken)
+
+    @property
+    def job_folder(self) -> Path:
+        return absolute(self.job_dir or find_project(self.project_dir) / job_file.DEFAULT_FOLDER)
+
+    def discard_older_work(self) -> None:
+        """If this run fails, nothing is left that could be run in its place by mistake."""
+        if self.script and is_our_script(absolute(self.script)):
+            with suppress(PermissionError):  # Writing it will fail too, and say so.
+                absolute(self.script).unlink()
+        with suppress(ProjectError):
+            job_file.discard_job(self.job_folder)
+
+
+def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
+    has_job = may_run and not plan.origin.compat
+    args = retry_args(to.job_folder, plan.launch)
+    document = {**plan.to_dict(), **({"job": {"args": args}} if has_job else {})}
+    rows = {} if plan.origin.compat else summary.totals_rows(plan.models, plan.stale)
+    try:
+        if has_job:
+            plan.write_job(to.job_folder)
+        if to.script and may_run:
+            plan.write_script(to.script)
+            rows["script"] = to.script
+        rows.update(_write_json(document, plan, to))
+    except BaseException:
+        to.discard_older_work()
+        raise
+    if to.pretty and plan.models:
+        click.echo(plan, err=to.output_file == _STDOUT)
+    if has_job:
+        rows["if it fails"] = resume_command_for(to.job_folder)
+        rows["run it with"] = shell_command(args, plan.launch)
+    elif not may_run:
+        rows["no job"] = "--strict refuses a plan with warnings"
+    if note := plan.origin.start.note:
+        say([f"note: {note}"])
+    say([*summary.warning_lines(plan.warnings, plan.stale), *summary.aligned(rows)])
+
+
+def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:
+    text = json.dumps(document, indent=2)
+    if to.output_file == _STDOUT:
+        click.echo(text)
+        return {}
+    default = Path(plan.launch.project_dir, "target", "zhao", "dbt_plan.json")
+    path = Path(to.output_file).expanduser() if to.output_file else default
+    target_dir = Path(plan.launch.results_path).parent
+    theirs = (
+        target_dir / "manifest.json",
+        target_dir / "run_results.json",
+        plan.origin.manifest_path,
+    )
+    if str(path.resolve()) in map(str, (*theirs, to.job_folder / job_file.FILE_NAME)):
+        raise OutputError(f"{path} is dbt's own file. Name another place for the plan.")
+    write_whole(path, f"{text}\n")
+    return {"plan JSON": nearby(path)}

@@ -1,0 +1,1 @@
+"""Thin adapters for orchestrators. Each needs its extra installed."""

@@ -1,0 +1,1 @@
+"""A plan as text, JSON, HTML, a job, steps and a script."""

@@ -1,0 +1,130 @@
+"""The plan JSON. schemas/plan.schema.json describes it."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from dbt_cascade.cascade.outcome import Cause, Outcome, PlannedModel, PlanWarning, Stale
+from dbt_cascade.outputs.record import Launch, Origin, Totals
+from dbt_cascade.outputs.steps import Step
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
+from dbt_cascade.time.text import SECOND, date_or_timestamp, timestamp
+
+SCHEMA_VERSION = 1
+
+
+def plan_document(
+    origin: Origin, launch: Launch, outcome: Outcome, steps: Sequence[Step]
+) -> dict[str, Any]:
+    metadata = _metadata(origin, launch, outcome)
+    if origin.compat:
+        models = [{**_zhao_fields(m), **_span(m.ranges, dates_only=True)} for m in outcome.models]
+        return {"metadata": metadata, "models": models}
+    return {
+        "metadata": metadata,
+        "models": [_model(model) for model in outcome.models],
+        "stale": [_stale(entry) for entry in outcome.stale],
+        "steps": [_step(step) for step in steps],
+    }
+
+
+def windows_document(ranges: Ranges) -> list[dict[str, str | None]]:
+    return [{"start": _bound(window.start), "end": _bound(window.end)} for window in ranges]
+
+
+def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any]:
+    start = origin.start
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "generated_at": f"{timestamp(origin.generated_at)}Z",
+        "anchor_selection": origin.selection,
+        **({"anchor_model": origin.anchor} if origin.anchor else {}),
+        "anchor_window": {
+            **_span(start.asked, dates_only=bool(origin.compat)),
+            "source": start.source,
+            "windows": windows_document(start.asked),
+            **({"note": start.note} if start.note else {}),
+        },
+        "manifest_path": origin.manifest_path,
+        "manifest_generated_at": f"{timestamp(origin.manifest_generated_at)}Z",
+        "dbt_command": shlex.join(launch.dbt_command),
+        "max_window_expansion_days": origin.max_days,
+        "warnings": [_warning(warning) for warning in outcome.warnings],
+        "target": launch.options["target"],
+        "as_of": timestamp(origin.as_of),
+        "horizon": timestamp(start.horizon),
+        **(
+            {"compat": origin.compat}
+            if origin.compat
+            else {"totals": asdict(Totals.of(outcome.models))}
+        ),
+    }
+
+
+def _zhao_fields(model: PlannedModel) -> dict[str, Any]:
+    window = model.node.declaration.window
+    return {
+        "name": model.name,
+        "layer": model.layer,
+        "depends_on": list(model.depends_on),
+        "lookback": window.back.amount,
+        "lookback_unit": window.back.unit.word,
+        "lookahead": window.ahead.amount,
+        "lookahead_unit": window.ahead.unit.word,
+    }
+
+
+def _model(model: PlannedModel) -> dict[str, Any]:
+    return {
+        **_zhao_fields(model),
+        "unique_id": model.unique_id,
+        "action": model.action,
+        "batch_size": model.node.grain.word if model.node.grain else None,
+        "batch_count": model.batch_count,
+        "query_count": model.query_count,
+        "windows": windows_document(model.ranges),
+        **_span(model.ranges),
+        "because": [_cause(cause) for cause in model.because],
+    }
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
+    return {
+        "parent": cause.parent.name if cause.parent else None,
+        "windows": windows_document(cause.ranges),
+        "setting": str(cause.setting),
+    }
+
+
+def _stale(entry: Stale) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "unique_id": entry.unique_id,
+        "windows": windows_document(entry.ranges),
+        "reason": entry.reason,
+        "repair": entry.repair,
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    return {"id": step.id, "after": [*step.after], "models": [*step.models], "args": [*step.args]}
+
+
+def _warning(warning: PlanWarning) -> dict[str, Any]:
+    return {"model": warning.model, "message": warning.message, "code": warning.code}
+
+
+def _span(ranges: Ranges, dates_only: bool = False) -> dict[str, str | None]:
+    """dbt rounds the end up to a whole batch, so the last second covers that batch and no more."""
+    start = date_or_timestamp(ranges.start) if ranges and ranges.start != DAWN else None
+    end = timestamp(ranges.end - SECOND) if ranges and ranges.end != DUSK else None
+    length = 10 if dates_only else None
+    return {"event_time_start": start and start[:length], "event_time_end": end and end[:length]}
+
+
+def _bound(instant: datetime) -> str | None:
+    return None if instant in (DAWN, DUSK) else timestamp(instant)

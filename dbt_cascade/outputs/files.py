@@ -1,0 +1,30 @@
+"""Write files whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from dbt_cascade.errors import OutputError
+
+
+def write_whole(path: Path, text: str, executable: bool = False) -> None:
+    # A device or a pipe, such as /dev/stdout, must be written and never replaced.
+    in_place = path.exists() and not path.is_file()
+    final = path if in_place else path.resolve()
+    draft = final if in_place else final.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        mode = 0o777 if executable else 0o666
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+            file.write(text.encode(errors="backslashreplace"))
+        if not in_place:
+            draft.replace(final)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}. Name another place.") from None
+    finally:
+        if not in_place:
+            with suppress(OSError):
+                draft.unlink()

@@ -1,0 +1,66 @@
+"""What a run ends with on the terminal: one line to a kind of warning, then aligned totals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from dbt_cascade.cascade.outcome import PlannedModel, PlanWarning, Stale
+from dbt_cascade.outputs.record import Totals
+from dbt_cascade.outputs.tree import counted
+from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.text import describe_ranges
+
+_SHOWN = 3
+_STALE_WORDS = {
+    "manual": "left stale over {}, as dbt cannot rebuild its old dates",
+    "not_selected": "left stale over {}, as it is outside the selection",
+    "anchor": "left stale over {}, as the anchor does not read those batches",
+    "reads_stale": "left stale over {}",
+    "time_link_assumed": "may be stale outside the planned dates",
+}
+
+
+def warning_lines(warnings: Sequence[PlanWarning], stale: Sequence[Stale] = ()) -> Iterator[str]:
+    by_code: dict[str, list[PlanWarning]] = {}
+    for warning in warnings:
+        by_code.setdefault(warning.code, []).append(warning)
+    for first, *rest in by_code.values():
+        yield f"warning: {first}{_likewise([other.model or other.message for other in rest])}"
+    for reason, words in _STALE_WORDS.items():
+        if entries := [entry for entry in stale if entry.reason == reason]:
+            entry = entries[0]
+            message = f"{words.format(_briefly(entry))}: {entry.repair}"
+            yield f"warning: {entry.name}: {message}{_likewise([e.name for e in entries[1:]])}"
+
+
+def totals_rows(models: Sequence[PlannedModel], stale: Sequence[Stale]) -> dict[str, str]:
+    totals = Totals.of(models)
+    if not models:
+        rows = {"planned": "nothing: the change reaches no selected model"}
+    else:
+        work = counted(totals.batches, "batch")
+        if totals.queries < totals.batches:
+            work += f" in {counted(totals.queries, 'query')}"
+        if totals.batches < totals.wide_window_batches:
+            work += f" (one wide window would run {totals.wide_window_batches:,})"
+        rows = {"planned": f"{counted(totals.models, 'model')}, {work}"}
+    count = len({entry.unique_id for entry in stale})
+    return {**rows, "left stale": counted(count, "model") if count else "nothing"}
+
+
+def aligned(rows: Mapping[str, str]) -> Iterator[str]:
+    width = max(map(len, rows), default=0)
+    return (f"{label:<{width}}  {value}" for label, value in rows.items())
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+    return ", ".join(names[:_SHOWN]) + more
+
+
+def _likewise(names: Sequence[str]) -> str:
+    return f" (likewise {some_of(names)}; the plan JSON has each)" if names else ""
+
+
+def _briefly(entry: Stale) -> str:
+    return some_of([describe_ranges(Ranges([w]), entry.node.grain) for w in entry.windows])

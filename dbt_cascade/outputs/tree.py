@@ -1,0 +1,37 @@
+"""The plan as one line a model."""
+
+from __future__ import annotations
+
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.text import first_and_last
+
+_ACTION_REMARKS = {"rebuild": "rebuilt whole", "inline": "ephemeral", "manual": "not repaired"}
+
+
+def render_tree(outcome: Outcome, as_zhao: bool = False) -> str:
+    stale = {entry.unique_id for entry in outcome.stale}
+    lines = []
+    for model in outcome.models:
+        grain = Grain.DAY if as_zhao else model.node.grain
+        ranges = " ".join("[{} .. {}]".format(*first_and_last(w, grain)) for w in model.windows)
+        remarks = [] if as_zhao else _remarks(model, model.unique_id in stale)
+        line = f"{'  ' * model.layer}[layer {model.layer}] {model.name} {ranges}"
+        lines.append(f"{line} ({', '.join(remarks)})" if remarks else line)
+    return "\n".join(lines)
+
+
+def _remarks(model: PlannedModel, is_stale: bool) -> list[str]:
+    remarks = [_ACTION_REMARKS[model.action]] if model.action in _ACTION_REMARKS else []
+    if model.node.is_cumulative:
+        remarks.append("cumulative")
+    if model.query_count < model.batch_count:
+        remarks.append(f"{model.batch_count} batches in {counted(model.query_count, 'query')}")
+    if is_stale and model.action != "manual":
+        remarks.append("partly stale")
+    return remarks
+
+
+def counted(count: int, noun: str) -> str:
+    plural = {"batch": "batches", "query": "queries"}.get(noun, f"{noun}s")
+    return f"{count:,} {noun if count == 1 else plural}"

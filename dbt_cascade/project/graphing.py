@@ -1,0 +1,188 @@
+"""Turn dbt's Manifest into our small graph."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from dateutil.parser import isoparse
+
+from dbt_cascade.cascade.graph import Code, DbtTest, Graph, Kind, Node
+from dbt_cascade.cascade.reach import Declaration, Reach, Side
+from dbt_cascade.errors import ModelError, suggestion
+from dbt_cascade.project import naming
+from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import DAWN
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+PACKAGE = "dbt_cascade"
+
+_KINDS = {
+    "table": Kind.TABLE,
+    "materialized_view": Kind.TABLE,
+    "view": Kind.VIEW,
+    "ephemeral": Kind.EPHEMERAL,
+}
+_NOT_MODELS = {
+    "seed": Kind.SEED,
+    "snapshot": Kind.SNAPSHOT,
+    "source": Kind.SOURCE,
+    "function": Kind.SOURCE,
+}
+_GRAINS = {grain.word: grain for grain in (Grain.HOUR, Grain.DAY, Grain.MONTH, Grain.YEAR)}
+# What a model with an invalid block may read, for all that we know.
+_READS_EVERYTHING = Declaration(Reach(Side("all"), Side("all")), is_written=True)
+_THIS = re.compile(r"\bthis\b")
+
+
+class GraphReader:
+    def __init__(self, manifest: Manifest, runs_batches: bool) -> None:
+        self._manifest = manifest
+        self._runs_batches = runs_batches
+        functions = getattr(manifest, "functions", {})  # Since dbt 1.11.
+        everything = {**manifest.nodes, **manifest.sources, **functions}
+        self._members: dict[str, Any] = {
+            id_: node
+            for id_, node in everything.items()
+            if node.resource_type == "model" or node.resource_type in _NOT_MODELS
+        }
+        others = (manifest.unit_tests, manifest.exposures, manifest.saved_queries, functions)
+        self._selectors = naming.ExactSelectors(
+            node for nodes in (manifest.nodes, *others) for node in nodes.values()
+        )
+        self._short_names = Counter(map(naming.short_name, self._members.values()))
+        self._declarations: dict[str, tuple[Declaration, str | None]] = {}
+        self._reached: dict[str, frozenset[str]] = {}
+        self._shims: dict[str, frozenset[str]] = {}
+
+    def graph(self) -> Graph:
+        return Graph(map(self._node, self._members.values()))
+
+    def tests(self) -> Iterator[DbtTest]:
+        data_tests = [n for id_, n in self._manifest.nodes.items() if id_.startswith("test.")]
+        test: Any
+        for test in [*data_tests, *self._manifest.unit_tests.values()]:
+            is_unit_test = test.resource_type == "unit_test"
+            if parents := self._parents(test):
+                selector = self._selectors.of(test)
+                yield DbtTest(test.unique_id, test.name, selector, parents, is_unit_test)
+
+    def _node(self, node: Any) -> Node:
+        config, kind = node.config, self._kind(node)
+        is_batched = kind is Kind.MICROBATCH
+        name = naming.short_name(node)
+        declaration, fault = self._declaration(node)
+        grain = _GRAINS.get(str(getattr(config, "batch_size", None)))
+        if is_batched and grain is None:
+            kind, fault = Kind.INCREMENTAL, "batch_size must be hour, day, month or year."
+        return Node(
+            unique_id=node.unique_id,
+            name=name if self._short_names[name] == 1 else naming.full_name(node),
+            kind=kind,
+            parents=self._parents(node),
+            override_keys=naming.override_keys(node),
+            aliases=naming.aliases(node),
+            selector=self._selectors.of(node),
+            file=node.original_file_path,
+            description=node.description or "",
+            event_time=getattr(config, "event_time", None),
+            grain=grain,
+            begin=_begin(config.begin) if is_batched else DAWN,
+            dbt_lookback=(config.lookback or 0) if is_batched else 1,
+            names_this=is_batched and bool(_THIS.search(node.raw_code)) and node.has_this,
+            concurrent_batches=config.concurrent_batches if is_batched else None,
+            code=self._code(node)
+            if node.resource_type == "model" and node.language == "sql"
+            else Code(),
+            declaration=declaration,
+            fault=fault,
+        )
+
+    def _parents(self, node: Any) -> tuple[str, ...]:
+        ids = getattr(node, "depends_on_nodes", ())
+        return tuple(dict.fromkeys(id_ for id_ in ids if id_ in self._members))
+
+    def _kind(self, node: Any) -> Kind:
+        if node.resource_type != "model":
+            return _NOT_MODELS[node.resource_type]
+        if node.is_external_node:
+            return Kind.SOURCE
+        config = node.config
+        is_microbatch = config.incremental_strategy == "microbatch" and self._runs_batches
+        if config.materialized == "incremental" and is_microbatch:
+            return Kind.FULL_REFRESH if config.full_refresh else Kind.MICROBATCH
+        return _KINDS.get(config.materialized, Kind.INCREMENTAL)
+
+    def _declaration(self, node: Any) -> tuple[Declaration, str | None]:
+        meta = getattr(node.config, "meta", None) or node.meta or {}
+        block = meta.get("zhao")
+        if block is None:
+            if "zhao" in node.config._extra:
+                return _READS_EVERYTHING, "`zhao` is read only under `meta`. Move it there."
+            if typed := [key for key in meta if key != "zhao" and str(key).lower() == "zhao"]:
+                return _READS_EVERYTHING, f"meta.{typed[0]} must be written meta.zhao."
+        # Most blocks recur, and validating one costs more than all else that we do for a model.
+        key = repr(block)
+        if key not in self._declarations:
+            try:
+                self._declarations[key] = self._with_known_overrides(read_declaration(block)), None
+            except ModelError as error:
+                self._declarations[key] = _READS_EVERYTHING, str(error)
+        return self._declarations[key]
+
+    def _with_known_overrides(self, declaration: Declaration) -> Declaration:
+        for key in declaration.overridden:
+            if key not in self._override_keys:
+                side = "lookback" if key in declaration.back_overrides else "lookahead"
+                raise ModelError(
+                    f"meta.zhao.{side}_overrides names '{key}', which is no model, seed or source."
+                    + (suggestion(key, self._override_keys) or " Use a parent's bare name.")
+                )
+        return declaration
+
+    @cached_property
+    def _override_keys(self) -> set[str]:
+        return {key for node in self._members.values() for key in naming.override_keys(node)}
+
+    def _code(self, node: Any) -> Code:
+        shims = self._shims_for(node.package_name)
+        macros = self._manifest.macros
+        called = [macros[id_] for id_ in node.depends_on.macros if id_ in macros]
+        others = [m for m in called if m.package_name != PACKAGE and m.name not in shims]
+        reached = frozenset().union(*(self._reached_from(macro.unique_id) for macro in others))
+        return Code(node.raw_code, reached, shims)
+
+    def _shims_for(self, package: str) -> frozenset[str]:
+        if package not in self._shims:
+            visible = {package, self._manifest.metadata.project_name}
+            ours = ("wref", "wsource", "in_batch", "window_start", "window_end")
+            self._shims[package] = frozenset(
+                name
+                for name in ours
+                if any(f"macro.{owner}.{name}" in self._manifest.macros for owner in visible)
+            )
+        return self._shims[package]
+
+    def _reached_from(self, macro_id: str) -> frozenset[str]:
+        macro = self._manifest.macros.get(macro_id)
+        if macro is None or macro.package_name == PACKAGE:
+            return frozenset([macro.name] if macro else [])
+        if macro_id not in self._reached:
+            self._reached[macro_id] = frozenset()  # Macros may call each other in a circle.
+            self._reached[macro_id] = frozenset().union(
+                *map(self._reached_from, macro.depends_on.macros)
+            )
+        return self._reached[macro_id]
+
+
+def _begin(begin: object) -> datetime:
+    """dbt drops an offset in `begin` without converting it."""
+    parsed = begin if isinstance(begin, datetime) else isoparse(str(begin))
+    return parsed.replace(tzinfo=timezone.utc)

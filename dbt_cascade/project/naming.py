@@ -1,0 +1,64 @@
+"""What users and dbt selectors call each node."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+
+def short_name(node: Any) -> str:
+    """`orders`, `kpi.v2` or `source:raw.events`."""
+    if node.resource_type == "source":
+        return f"source:{node.source_name}.{node.name}"
+    version = getattr(node, "version", None)
+    return str(node.name) if version is None else f"{node.name}.v{version}"
+
+
+def full_name(node: Any) -> str:
+    """The short name with its package, for where two packages share one."""
+    kind, colon, name = short_name(node).rpartition(":")
+    return f"{kind}{colon}{node.package_name}.{name}"
+
+
+def override_keys(node: Any) -> tuple[str, ...]:
+    if node.resource_type == "source":
+        return f"{node.source_name}.{node.name}", node.name
+    return (node.name,)
+
+
+def aliases(node: Any) -> tuple[str, ...]:
+    short = short_name(node)
+    if node.resource_type == "source":
+        return short, full_name(node), short.removeprefix("source:")
+    return short, full_name(node), node.name, short.replace(".v", "_v")
+
+
+class ExactSelectors:
+    """A bare name also selects any folder, package or other node of that name."""
+
+    def __init__(self, everything: Iterable[Any]) -> None:
+        self._uses: Counter[str] = Counter()
+        for node in everything:
+            self._uses.update(".".join(node.fqn).split("."))
+            if getattr(node, "version", None) is not None:
+                self._uses["_".join(node.fqn[-2:])] += 1
+
+    def of(self, node: Any) -> str:
+        name, kind = node.name, str(node.resource_type)
+        if kind == "source":
+            return _literal(full_name(node))
+        if self._uses[name] == 1 and name.isidentifier() and getattr(node, "version", None) is None:
+            return str(name)
+        file = PurePath(node.original_file_path).name
+        parts = [f"package:{node.package_name}", f"resource_type:{kind}", f"file:{_literal(file)}"]
+        # A model or a seed has a file to itself.
+        return ",".join(parts if kind in ("model", "seed") else [*parts, f"fqn:{_literal(name)}"])
+
+
+def _literal(text: str) -> str:
+    """Spaces, commas and graph operators are selector syntax, so match them by wildcard."""
+    return re.sub(r"[\s,+@]", "?", glob.escape(text))

@@ -1,0 +1,112 @@
+"""Call dbt in-process, as a guest in someone else's program."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.errors import ProjectError
+from dbt_cascade.project.secrets import scrub
+
+if TYPE_CHECKING:
+    from dbt.cli.main import dbtRunnerResult
+    from dbt.contracts.graph.manifest import Manifest
+
+# Each dbtRunner call replaces dbt's global flags and adapters.
+_TURNS = threading.RLock()
+
+# These override what `DBT_*` variables or project flags ask for, where this dbt has them.
+_OVERRIDES = (
+    "--log-level=none",
+    "--log-level-file=none",
+    "--no-send-anonymous-usage-stats",
+    "--no-upload-to-artifacts-ingest-api",
+    "--no-use-colors",
+    "--partial-parse-file-diff",
+    "--print",
+    "--no-use-v2-parser",
+    "--no-hints-enabled",
+)
+_FIXES = {
+    "Could not find adapter type": "Install that adapter (dbt-<type>) beside dbt-cascade.",
+    "Could not find profile named": "Add it to profiles.yml, or name another with --profiles-dir.",
+    "does not have a target named": "Name one of those with --target.",
+    "Env var required but not provided": "Set that variable, or give env_var() a default.",
+    "codec can't decode": "One of the project's files is not UTF-8. Save it as UTF-8.",
+}
+
+
+@contextmanager
+def as_guest() -> Iterator[None]:
+    """Take our turn with dbt, and put back what importing and calling it change."""
+    with _TURNS:
+        root = logging.getLogger()
+        had_handlers = bool(root.handlers)
+        variables = set(os.environ)
+        was_collecting = gc.isenabled()
+        # dbt makes millions of long-lived objects, and scanning them is a fifth of its time.
+        gc.disable()
+        try:
+            yield
+        finally:
+            for name in set(os.environ) - variables:  # dbt 1.12 loads .env for good.
+                del os.environ[name]
+            if not had_handlers:  # Its telemetry library calls basicConfig on import.
+                root.handlers.clear()
+            if was_collecting:
+                gc.enable()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="dbt-cascade-") as folder:
+        yield Path(folder)
+
+
+def attempt(
+    args: Sequence[str],
+    manifest: Manifest | None = None,
+    on_event: Callable[[Any], None] | None = None,
+) -> dbtRunnerResult:
+    """Run a dbt command silently. Warnings stay warnings. Call it inside `as_guest`."""
+    from dbt.cli.main import cli, dbtRunner
+
+    known = {flag for param in cli.params for flag in (*param.opts, *param.secondary_opts)}
+    overrides = [flag for flag in _OVERRIDES if flag.partition("=")[0] in known]
+    runner = dbtRunner(manifest, [on_event] if on_event else [])
+    with scratch_folder() as logs:
+        command = [*args, *overrides, f"--log-path={logs}"]
+        result = runner.invoke([*command, "--warn-error-options={}"])
+        # dbt refuses both ways of making warnings errors at once, so override the one in use.
+        if "not allowed with argument warn_error" in str(result.exception):
+            result = runner.invoke(command, warn_error=False)
+    if result.exception is not None and not isinstance(result.exception, Exception):
+        raise result.exception  # dbtRunner swallows Ctrl-C.
+    return result
+
+
+def invoke(
+    args: Sequence[str],
+    doing: str,
+    manifest: Manifest | None = None,
+    on_event: Callable[[Any], None] | None = None,
+) -> Any:
+    """`attempt`, returning the command's result and raising its failure."""
+    result = attempt(args, manifest, on_event)
+    if result.exception is not None:
+        raise ProjectError(f"dbt could not {doing}: {explain(result.exception)}")
+    return result.result
+
+
+def explain(error: object) -> str:
+    text = re.sub(r"\x1b\[[0-9;]*m|^\s*Runtime Error\n", "", str(error), flags=re.MULTILINE).strip()
+    fixes = [fix for symptom, fix in _FIXES.items() if symptom in text]
+    return scrub("\n".join([text or type(error).__name__, *fixes]))

@@ -1,0 +1,106 @@
+"""Selection is dbt's own: ask `dbt ls`."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dbt_cascade.errors import RequestError, suggestion
+from dbt_cascade.project.baseline import parse_merge_base
+from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.runner import invoke, scratch_folder
+
+_STATE_METHODS = r"(state|result|source_status)"
+_STATE_FILES = {
+    "state": "manifest.json",
+    "result": "run_results.json",
+    "source_status": "sources.json",
+}
+_BUILT_OR_READ = ("model", "seed", "snapshot", "source")
+_TESTS = ("test", "unit_test")
+
+
+@dataclass(frozen=True)
+class Criteria:
+    select: str = ""
+    exclude: str = ""
+    selector: str = ""
+
+    def __str__(self) -> str:
+        return f"selector:{self.selector}" if self.selector else self.select
+
+
+@dataclass(frozen=True)
+class Listing:
+    unique_ids: frozenset[str]
+    unmatched: tuple[str, ...]
+    """The parts of the criteria that match nothing."""
+
+
+def state_methods(project: DbtProject, criteria: Criteria) -> set[str]:
+    """The selection methods in use that compare with earlier artifacts."""
+    if not criteria.selector:
+        return set(
+            re.findall(rf"(?:^|[\s,+@]){_STATE_METHODS}:", f"{criteria.select} {criteria.exclude}")
+        )
+    if criteria.selector not in project.selectors:
+        hint = suggestion(criteria.selector, project.selectors) or " Add it, or use --select."
+        raise RequestError(f"--selector: selectors.yml has no '{criteria.selector}'.{hint}")
+    definition = json.dumps(project.selectors[criteria.selector], default=str)
+    return set(re.findall(rf'"method": "{_STATE_METHODS}"', definition))
+
+
+def list_nodes(
+    project: DbtProject, criteria: Criteria, state: Path | None, against: str | None
+) -> Listing:
+    """Call it inside `as_guest`."""
+    methods = state_methods(project, criteria)
+    unmatched: list[str] = []
+
+    def note_unmatched(event: Any) -> None:
+        if event.info.name == "NoNodesForSelectionCriteria":
+            unmatched.append(event.data.spec_raw)
+
+    with scratch_folder() as scratch:
+        if methods == {"state"} and state is None:
+            state = parse_merge_base(project, against, scratch / "baseline")
+        for method in sorted(methods):
+            _require_artifact(method, state)
+        if "source_status" in methods:
+            _copy_current_freshness(project, scratch)
+        types = [*_BUILT_OR_READ, *(t for t in _TESTS if t not in project.options.skipped_types)]
+        args = [
+            *("ls", *project.options.for_loading(), "--no-write-json", f"--target-path={scratch}"),
+            *(f"--{name}={value}" for name, value in vars(criteria).items() if value),
+            # Spelled out, so that no DBT_* variable changes them.
+            f"--state={state if methods else scratch / 'none'}",
+            f"--resource-type={' '.join(types)}",
+            *("--exclude-resource-type=analysis", "--output=json", "--output-keys=unique_id"),
+        ]
+        rows = invoke(args, f"select '{criteria}'", project.manifest, note_unmatched)
+    return Listing(frozenset(json.loads(row)["unique_id"] for row in rows), tuple(unmatched))
+
+
+def _require_artifact(method: str, state: Path | None) -> None:
+    file = _STATE_FILES[method]
+    if state is None or not (state / file).is_file():
+        problem = "no --state was given" if state is None else f"{state} has none"
+        raise RequestError(
+            f"'{method}:' compares with an earlier {file}, and {problem}. "
+            "Name the folder that holds it with --state."
+        )
+
+
+def _copy_current_freshness(project: DbtProject, scratch: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.copyfile(project.target_dir / "sources.json", scratch / "sources.json")
+        return
+    raise RequestError(
+        f"'source_status:' needs today's sources.json in {project.target_dir}. "
+        "Run `dbt source freshness` first."
+    )

@@ -15,7 +15,7 @@ from dbt_cascade.cascade.checks import may_hide_parents
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
 from dbt_cascade.cascade.planner import cascade
-from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.start import Found, Selection, Start
 from dbt_cascade.cascade.zhao import zhao_outcome
 from dbt_cascade.errors import ModelError, RequestError, StrictError
 from dbt_cascade.outputs.record import Origin
@@ -24,18 +24,26 @@ from dbt_cascade.time.ranges import NEVER, Ranges
 from dbt_cascade.time.text import as_utc
 
 
-def make_plan(workspace: Workspace, request: Request) -> Plan:
+def make_plan(workspace: Workspace, request: Request, found: Found | None = None) -> Plan:
+    """`found` holds changes that were seen in the warehouse already, as by an audit."""
     now = datetime.now(timezone.utc).replace(microsecond=0)
     as_of = request.as_of or now
     changes = _changes_by_id(workspace.graph, request.changed or {})
     criteria = request.criteria
-    if not str(criteria):
+    if not str(criteria) and not request.asks_warehouse and found is None:
         below = " ".join(_and_below(workspace.graph[id_]) for id_ in sorted(changes))
         criteria = replace(criteria, select=below)
     selected = workspace.select(criteria, request.state, request.against)
     selection = selected.selection
     anchor = _anchor(request, selection)
-    start = _start(request, selection, anchor, changes, as_of)
+    if request.asks_warehouse:
+        from dbt_cascade.api.finding import ask_warehouse
+
+        found = ask_warehouse(workspace, selection, request.changed_since, request.fill_gaps, as_of)
+    if request.names_changes:
+        start = starts.from_changes(selection, changes, as_of, found or Found())
+    else:
+        start = _start_from_dates(request, selection, anchor, as_of)
 
     max_days = workspace.settings.max_days
     outcome = cascade(selection, start, max_days, shlex.join(workspace.launch.dbt_command))
@@ -89,15 +97,9 @@ def _anchor(request: Request, selection: Selection) -> Node | None:
     return anchor
 
 
-def _start(
-    request: Request,
-    selection: Selection,
-    anchor: Node | None,
-    changes: Mapping[str, Ranges],
-    as_of: datetime,
+def _start_from_dates(
+    request: Request, selection: Selection, anchor: Node | None, as_of: datetime
 ) -> Start:
-    if request.changed is not None:
-        return starts.from_changes(selection, changes, as_of, found={})
     if request.dates is None:
         return starts.from_yesterday(selection, as_of)
     if anchor:

@@ -99,6 +99,17 @@ class Plan:
         """The plan JSON."""
         return plan_document(self.origin, self.launch, self.outcome, self.steps)
 
+    def to_html(self) -> str:
+        """A self-contained page on which to review the plan."""
+        from dbt_cascade.outputs.report import render_report
+
+        return render_report(self.origin, self.launch, self.outcome, self.steps)
+
+    def _repr_html_(self) -> str:
+        from dbt_cascade.outputs.report import render_notebook
+
+        return render_notebook(self.origin, self.outcome)
+
     def to_table(self) -> agate.Table:
         """One row for each window of each model."""
         from dbt_cascade.outputs.table import plan_table

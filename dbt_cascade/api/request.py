@@ -23,6 +23,8 @@ class Request:
     dates: Window | None
     anchor: str | None
     changed: Mapping[str, Ranges] | None
+    changed_since: When | StrPath | None
+    fill_gaps: bool
     as_of: datetime | None
     state: StrPath | None
     against: str | None
@@ -41,6 +43,8 @@ class Request:
         event_time_end: When | None = None,
         anchor: str | None = None,
         changed: Changed | None = None,
+        changed_since: When | StrPath | None = None,
+        fill_gaps: bool = False,
         as_of: When | None = None,
         state: StrPath | None = None,
         against: str | None = None,
@@ -53,6 +57,8 @@ class Request:
             read_dates(event_time_start, event_time_end),
             anchor,
             None if changed is None else _changes(changed),
+            changed_since,
+            fill_gaps,
             None if as_of is None else parse_as_of(as_of),
             state,
             against,
@@ -63,13 +69,21 @@ class Request:
         request._refuse_contradictions()
         return request
 
+    @property
+    def asks_warehouse(self) -> bool:
+        return self.changed_since is not None or self.fill_gaps
+
+    @property
+    def names_changes(self) -> bool:
+        return self.changed is not None or self.asks_warehouse
+
     def _refuse_contradictions(self) -> None:
-        names_changes = self.changed is not None
+        names_changes = self.names_changes
         if self.anchor and not self.dates:
             raise RequestError("--anchor needs dates. Add --event-time-start and --event-time-end.")
         if names_changes and self.dates:
             raise RequestError(
-                "--changed carries its own dates, as NAME=RANGE. "
+                "--changed NAME=RANGE, --changed-since and --fill-gaps bring their own dates. "
                 "Leave out --event-time-start and --event-time-end."
             )
         if not names_changes and not str(self.criteria):
@@ -77,7 +91,7 @@ class Request:
         if self.compat not in (None, "zhao"):
             raise RequestError(f"--compat takes only 'zhao', not '{self.compat}'.")
         if self.compat and names_changes:
-            raise RequestError("zhao-dbt-plan has no --changed. Give --compat zhao dates instead.")
+            raise RequestError("zhao-dbt-plan takes only dates. Give --compat zhao those instead.")
 
 
 def read_criteria(select: Words | None, exclude: Words | None, selector: str | None) -> Criteria:

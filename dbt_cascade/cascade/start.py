@@ -62,6 +62,14 @@ class Start:
     warnings: list[PlanWarning] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Found:
+    """Changes seen in the warehouse, by unique id. Unlike typed dates, they move no horizon."""
+
+    causes: Mapping[str, tuple[Cause, ...]] = field(default_factory=dict)
+    warnings: tuple[PlanWarning, ...] = ()
+
+
 def horizon_of(as_of: datetime, typed: Ranges = NEVER) -> datetime:
     return max([as_of + SECOND, *(window.end for window in typed if window.end != DUSK)])
 
@@ -89,11 +97,10 @@ def from_changes(
     selection: Selection,
     typed: Mapping[str, Ranges],
     as_of: datetime,
-    found: Mapping[str, tuple[Cause, ...]],
+    found: Found,
 ) -> Start:
-    """`found` holds changes seen in the warehouse. Unlike typed dates, they move no horizon."""
-    causes = dict(found)
-    warnings = []
+    causes = dict(found.causes)
+    warnings = list(found.warnings)
     for id_, ranges in sorted(typed.items()):
         causes[id_] = (Cause(None, ranges, "changed"), *causes.get(id_, ()))
         node = selection.graph[id_]

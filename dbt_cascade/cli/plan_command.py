@@ -25,6 +25,7 @@ Examples:
 Other commands, each with its own --help:
   resume  Write the job for what a failed or stopped run has left.
   check   Find mistakes in windows and trims without running anything.
+  audit   Compare the stored tables with their SQL, batch by batch.
 
 Exit status: 0 done, 1 findings, 2 bad input.
 """
@@ -52,6 +53,11 @@ class _PlanCommand(options.DbtStyleCommand):
     "A model, seed or source:SRC.TABLE that changed over A, A..B or all time. Repeatable.",
     multiple=True,
 )
+@option(
+    "--changed-since WHEN",
+    "Take as changed the source rows loaded after a timestamp, or after an earlier sources.json.",
+)
+@option("--fill-gaps", "Take as changed the batches that have no rows although their parents do.")
 @options.date_options
 @option("--anchor MODEL", "Give the dates to this model, and to its ancestors what it reads.")
 @options.as_of_option
@@ -59,6 +65,7 @@ class _PlanCommand(options.DbtStyleCommand):
 @options.project_options
 @option("--pretty", "Print the plan as a tree.")
 @option("-o", "--output-file PATH", "The plan JSON, or - for stdout. [target/zhao/dbt_plan.json]")
+@option("--html", "Also write a report to target/zhao/dbt-plan/.")
 @options.job_dir_option
 @option("--script FILE", "Also write the plan as a shell script of dbt build commands.")
 @option("--no-tests", "Leave tests out of the job and the steps.")

@@ -29,6 +29,7 @@ class Destinations:
     job_dir: str | None = None
     script: str | None = None
     pretty: bool = False
+    html: bool = False
 
     @classmethod
     def take(cls, keywords: dict[str, Any]) -> Destinations:
@@ -61,6 +62,8 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
         if to.script and may_run:
             plan.write_script(to.script)
             rows["script"] = to.script
+        if to.html:
+            rows["report"] = _write_report(plan)
         rows.update(_write_json(document, plan, to))
     except BaseException:
         to.discard_older_work()
@@ -75,6 +78,13 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
     if note := plan.origin.start.note:
         say([f"note: {note}"])
     say([*summary.warning_lines(plan.warnings, plan.stale), *summary.aligned(rows)])
+
+
+def _write_report(plan: Plan) -> str:
+    name = f"dbt_plan_{plan.origin.generated_at:%Y%m%d%H%M%S}.html"
+    path = Path(plan.launch.project_dir, "target", "zhao", "dbt-plan", name)
+    write_whole(path, plan.to_html())
+    return nearby(path)
 
 
 def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:

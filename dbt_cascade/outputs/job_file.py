@@ -118,8 +118,9 @@ def _is_job(path: Path) -> bool:
 
 
 def _result(unique_id: str, status: str) -> dict[str, Any]:
-    required = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
-    return {"unique_id": unique_id, "status": status, "message": None, "failures": None, **required}
+    unset = ("message", "failures", "compiled", "compiled_code", "relation_name")
+    empty = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
+    return {"unique_id": unique_id, "status": status, **dict.fromkeys(unset), **empty}
 
 
 def _unfinished(task: JobTask) -> dict[str, Any]:

@@ -49,7 +49,9 @@ class Run:
     def said_of(self, name):
         """The lines that our macros printed about this model, at dbt's default log level."""
         lines = self.output.splitlines()
-        return "\n".join(line[line.index("dbt_cascade.") :] for line in lines if f" in {name}: " in line)
+        return "\n".join(
+            line[line.index("dbt_cascade.") :] for line in lines if f" in {name}: " in line
+        )
 
     def batch_sql(self, name):
         """The SQL of the model's earliest batch."""

@@ -1,0 +1,99 @@
+"""The models of docs/cookbook.md, as printed there, give the rows of SQL that has no batches."""
+
+import re
+
+import pytest
+import yaml
+
+from tests.harness import REPO
+from tests.macros.support import SERIAL, WAREHOUSES, dates, new_project
+
+pytestmark = pytest.mark.versions
+
+PAGE = (REPO / "docs/cookbook.md").read_text()
+FILES = dict(re.findall(r"```(?:sql|yaml)\n(?:--|#) (\S+)\n(.*?)```", PAGE, re.DOTALL))
+
+# January 27 to February 4, with no orders on January 30.
+DATA = """
+    create schema shop;
+    create table shop.orders as
+        select n % 11 as customer_id, timestamp '2026-01-27' + n * interval '13 hours' as ordered_at,
+            n * n + 1 as amount
+        from generate_series(0, 16) as t (n) where n not in (6, 7);
+    create table shop.signups as
+        select n as customer_id, timestamp '2026-01-27' + n * interval '19 hours' as signed_up_at
+        from generate_series(0, 10) as t (n);
+    create table shop.deliveries as
+        select n as event_id,
+            timestamp '2026-01-27' + (n * 7 + delay) * interval '1 hour' as received_at
+        from generate_series(0, 24) as t (n), (values (0), (2), (36)) as delays (delay);
+"""
+LATE_DATA = """
+    insert into shop.orders values (7, '2026-02-02 23:00:00', 1000);
+    insert into shop.deliveries values (99, '2026-02-02 23:00:00'), (99, '2026-02-04 11:00:00');
+"""
+
+
+def revenue_where(condition):
+    return f"""
+        select day, (select sum(amount) from orders as o where o.day <= d.day and {condition})
+        from (select distinct day from orders) as d
+    """
+
+
+ORDERS = "with orders as (select *, cast(ordered_at as date) as day from shop.orders)"
+EXPECTED = {
+    "revenue_daily": revenue_where("o.day = d.day"),
+    "revenue_7d": revenue_where("d.day - o.day < 7"),
+    "revenue_mtd": revenue_where("extract(month from o.day) = extract(month from d.day)"),
+    "balance": revenue_where("true"),
+    "balance_carried": revenue_where("true"),
+    "events": "select event_id, min(received_at) from shop.deliveries group by 1",
+    "conversions": """
+        select customer_id, signed_up_at, (
+            select min(ordered_at) from orders as o where o.customer_id = s.customer_id
+                and ordered_at - signed_up_at between interval '0 hours' and interval '71:59:59'
+        )
+        from shop.signups as s
+    """,
+}
+
+
+@pytest.fixture(scope="module", params=WAREHOUSES)
+def builds(request, tmp_path_factory):
+    """For each kind of build, each model's rows and the rows that it should have."""
+    with new_project(tmp_path_factory, request.param) as project:
+        project.write(FILES)
+        project.configure(models=yaml.safe_load(FILES["dbt_project.yml"])["models"] | SERIAL)
+
+        def build(*args):
+            project.dbt("run", *args)
+            return {
+                name: (
+                    project.sql(f"select * from {name} order by 1"),
+                    project.sql(f"{ORDERS} {sql} order by 1"),
+                )
+                for name, sql in EXPECTED.items()
+            }
+
+        project.sql(DATA)
+        first = build(*dates("2026-01-27", "2026-02-05"))
+        project.sql(LATE_DATA)
+        incremental = build(*dates("2026-01-30", "2026-02-05"))
+        refresh = build(
+            "--full-refresh", "-s", "balance_carried", *dates("2026-01-27", "2026-02-05")
+        )
+        yield {"first": first, "incremental": incremental, "full refresh": refresh}
+
+
+def test_every_model_on_the_page_is_compared():
+    assert PAGE.count("```sql") == len(EXPECTED)
+    assert {f"models/{name}.sql" for name in EXPECTED} <= set(FILES)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_rows_are_right_after_every_build(builds, name):
+    for kind, tables in builds.items():
+        rows, expected = tables[name]
+        assert rows == expected, kind
+    assert builds["first"][name] != builds["incremental"][name], "the late rows must matter"

@@ -1,0 +1,164 @@
+"""The read rule exists in Jinja and in Python. They must read the same and refuse the same."""
+
+import json
+import re
+from datetime import datetime, timedelta, timezone
+from itertools import product
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dbt_cascade.errors import CascadeError
+from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.time.ranges import DAWN, DUSK, Window
+from tests.harness import microbatch
+from tests.macros.support import Run, new_project
+
+pytestmark = pytest.mark.versions
+
+CASES = yaml.safe_load(Path(__file__).with_name("window_cases.yml").read_text())
+READS, REFUSED = CASES["reads"], CASES["refused"]
+KEYS = {"a": ("a",), "raw.events": ("raw.events", "events")}
+CALLS = {"a": "wref('a')", "raw.events": "wsource('raw', 'events')"}
+
+SWEEP = """
+    {% macro sweep(blocks, batches) %}
+        {% for block in blocks %}
+            {% set node = {'config': {'meta': {'zhao': block}}} %}
+            {% set reach = dbt_cascade._reach(dbt_cascade._declaration('sweep', node), ['a']) %}
+            {% set reads = [] %}
+            {% for batch in batches %}
+                {% set start = modules.datetime.datetime.fromisoformat(batch[0]) %}
+                {% set end = modules.datetime.datetime.fromisoformat(batch[1]) %}
+                {% do reads.append([
+                    dbt_cascade._read_start(start, reach.lookback) | string,
+                    dbt_cascade._read_end(end, reach.lookahead) | string,
+                ]) %}
+            {% endfor %}
+            {% do print(tojson(reads)) %}
+        {% endfor %}
+    {% endmacro %}
+"""
+
+
+def utc(value):
+    return datetime.fromisoformat(str(value)).replace(tzinfo=timezone.utc)
+
+
+def window(start, end):
+    return Window(utc(start or DAWN), utc(end or DUSK))
+
+
+def model(case):
+    parent = case.get("parent", "a")
+    sql = f"""
+        select day, {{{{ dbt_cascade.window_start('{parent}') }}}} as first,
+            {{{{ dbt_cascade.window_end('{parent}') }}}} as last
+        from {{{{ dbt_cascade.{CALLS[parent]} }}}}
+        where {{{{ dbt_cascade.in_batch() }}}}
+    """
+    return microbatch(sql, meta={"zhao": case["zhao"]})
+
+
+def job(batches):
+    """What `dbt retry` needs to give each model a batch of its own, as a plan's job does."""
+    results = [
+        {
+            "unique_id": f"model.p.{name}",
+            "status": "skipped",
+            "timing": [],
+            "thread_id": "",
+            "execution_time": 0,
+            "adapter_response": {},
+            **dict.fromkeys(("message", "failures", "compiled", "compiled_code", "relation_name")),
+            "batch_results": {
+                "successful": [[batch.start.isoformat()] * 2],
+                "failed": [[batch.start.isoformat(), batch.end.isoformat()]],
+            },
+        }
+        for name, batch in batches.items()
+    ]
+    metadata = {"dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json"}
+    return {"metadata": metadata, "elapsed_time": 0, "args": {"which": "run"}, "results": results}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    cases = READS | REFUSED
+    batches = {
+        name: window(*case.get("batch", ["2026-07-01", "2026-07-02"]))
+        for name, case in cases.items()
+    }
+    events = {"name": "events", "identifier": "a", "config": {"event_time": "day"}}
+    with new_project(tmp_path_factory) as project:
+        project.sql("create table a (day timestamp)")
+        project.write({f"models/{name}.sql": model(case) for name, case in cases.items()})
+        project.write(
+            {
+                "models/a.sql": "{{ config(event_time='day') }} select 1",
+                "models/raw.yml": {
+                    "sources": [{"name": "raw", "schema": "app", "tables": [events]}]
+                },
+                "seeds/a_seed.csv": "id\n1\n",
+                "macros/sweep.sql": SWEEP,
+                "job/run_results.json": json.dumps(job(batches)),
+            }
+        )
+        yield Run(project, "retry", "--state", "job")
+
+
+@pytest.mark.parametrize("name", READS)
+def test_the_planner_reads_the_range(name):
+    case = READS[name]
+    reach = read_declaration(case["zhao"]).reach(KEYS[case.get("parent", "a")])
+    assert reach.read(window(*case["batch"])) == window(*case["reads"])
+
+
+@pytest.mark.parametrize("name", READS)
+def test_the_macros_read_the_range(run, name):
+    assert run.status(name) == "success", run.said_of(name)
+    bounds, read, trim = re.split(r"\n(?:from|where) ", run.batch_sql(name))
+
+    def filtered(sql):
+        conditions = dict(re.findall(r"day (>=|<) '(.*?)'", sql))
+        return window(conditions.get(">="), conditions.get("<"))
+
+    assert filtered(read) == window(*READS[name]["reads"])
+    assert window(*re.findall("'(.*?)'", bounds)) == window(*READS[name]["reads"])
+    assert filtered(trim) == window(*READS[name]["batch"])
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_the_planner_refuses_the_block(name):
+    with pytest.raises(CascadeError, match=re.escape(REFUSED[name]["says"])):
+        read_declaration(REFUSED[name]["zhao"])
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_the_macros_refuse_the_block(run, name):
+    assert run.status(name) == "error"
+    assert REFUSED[name]["says"] in run.said_of(name)
+
+
+def test_both_agree_around_every_month_end_of_a_leap_year_and_its_neighbours(run):
+    firsts = [utc(f"{2027 + month // 12}-{month % 12 + 1:02}-01") for month in range(11, 27)]
+    starts = [first - timedelta(hours=hours) for first in firsts for hours in (0, 1, 24, 37, 72)]
+    batches = [Window(start, start + timedelta(hours=1 if start.hour else 24)) for start in starts]
+    amounts = [(1, "month"), (11, "month"), (1, "quarter"), (1, "year"), (5, "hour"), (1, "week")]
+    blocks = [
+        {
+            key + suffix: value
+            for key in ("lookback", "lookahead")
+            for suffix, value in (("", amount), ("_unit", unit), ("_to", to))
+            if value
+        }
+        for (amount, unit), to in product(amounts, (None, "week", "quarter"))
+    ]
+    args = json.dumps({"blocks": blocks, "batches": [list(map(str, batch)) for batch in batches]})
+
+    printed = run.project.dbt("--quiet", "run-operation", "sweep", "--args", args).stdout
+
+    for block, line in zip(blocks, printed.splitlines(), strict=True):
+        reach = read_declaration(block).reach(("a",))
+        assert json.loads(line) == [list(map(str, reach.read(batch))) for batch in batches], block

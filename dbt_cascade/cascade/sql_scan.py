@@ -10,7 +10,7 @@ READ_MACROS = frozenset({"wref", "wsource", "window_start", "window_end"})
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # A tag ends where its braces balance, as config(meta={'a': {'b': 1}}) holds a false end.
 _INSIDE = rf"(?:{_STRING}|[^{{}}'\"]"
-_TAG = r"\{(?=[{%])" + (_INSIDE + r"|\{") * 10 + _INSIDE + r")*\}" * 11
+_TAG = r"\{(?=[{%])" + (_INSIDE + r"|\{") * 7 + _INSIDE + r")*\}" * 8
 _JINJA = re.compile(rf"(\{{#.*?#\}}|{_TAG})", re.DOTALL)
 _CALL = re.compile(
     rf"{_STRING}|(?<!\w)(\.\s*)?(wref|wsource|window_start|window_end|in_batch|ref|source)\s*\("
@@ -26,7 +26,7 @@ _SQL_TEXT = re.compile(
     re.DOTALL,
 )
 _SQL_TOKEN = re.compile(
-    r"(?<![\w.])over(?=\s*\()|(?:(?<=\))|(?<=nulls)|(?<=__jinja__))\s*over\b"
+    r"(?<![\w.])over(?=\s*\()|(?:(?<=\))|(?<=\bnulls)|(?<=__jinja__))\s*over\b"
     r"|(?<![\w.])(?:select|where|having|qualify|order\s+by)\b|__in_batch__|[()]"
 )
 
@@ -115,7 +115,8 @@ class _Frame:
 def _is_partitioned_by(outline: str, position: int, column: str) -> bool:
     """A window that is partitioned by the event time never looks outside the batch."""
     name = rf"(?:\w+\s*\.\s*)?(?:__name__)?{re.escape(column.lower())}"
-    pattern = rf"\s*\(\s*partition\s+by\s+(?:[\w.\s]+?(?<!by)\s*,\s*)*?{name}\s*(?:[,)]|order\b)"
+    others = r"(?:(?:(?!order\s+by)[^()])*,\s*)?"
+    pattern = rf"\s*\(\s*partition\s+by\s+{others}{name}\s*(?:[,)]|order\b)"
     return bool(re.compile(pattern).match(outline, position))
 
 

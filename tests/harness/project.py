@@ -11,6 +11,11 @@ from tests.harness import processes
 REPO = Path(__file__).parents[2]
 
 
+def peer(program):
+    """A program that `make peers` installs."""
+    return REPO / ".venv-peers" / "bin" / program
+
+
 def microbatch(sql, zhao=None, **config):
     """The text of a daily microbatch model whose event time is `day`."""
     config = {

@@ -1,0 +1,187 @@
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.harness import microbatch
+from tests.planning.small import JULY_1_FLAGS, TREE, trimmed
+
+JOB = "target/zhao/job/run_results.json"
+PLAN = "target/zhao/dbt_plan.json"
+
+
+def test_a_plan_from_another_folder(small, tmp_path):
+    small.write({"zhao.yml": "dbt-command: uv run dbt\ndbt-args: --target other --threads 3"})
+    finished = small.cascade(
+        "-s", "a", "b", *JULY_1_FLAGS, "--pretty", "--project-dir", "project", cwd=tmp_path
+    )
+    job = small.dir / "target/zhao/job"
+    folders = f"--profiles-dir {small.dir} --project-dir {small.dir}"
+    assert finished.stdout == f"{TREE}\n"
+    assert finished.stderr.splitlines() == [
+        "planned      2 models, 8 batches (one wide window would run 14)",
+        "left stale   nothing",
+        f"plan JSON    project/{PLAN}",
+        f"if it fails  dbt-cascade resume --job-dir {job}",
+        f"run it with  uv run dbt retry --state {job} {folders} --target other --threads 3",
+    ]
+    document = small.read_json(PLAN)
+    assert document["metadata"]["target"] == "other"
+    assert document["models"][1] == {
+        **{
+            "name": "b",
+            "unique_id": "model.p.b",
+            "layer": 1,
+            "depends_on": ["a"],
+            "action": "batches",
+        },
+        **{"lookback": 6, "lookback_unit": "day", "lookahead": 0, "lookahead_unit": "day"},
+        **{"batch_size": "day", "batch_count": 7, "query_count": 7},
+        "windows": [{"start": "2026-07-01T00:00:00", "end": "2026-07-08T00:00:00"}],
+        **{"event_time_start": "2026-07-01", "event_time_end": "2026-07-07T23:59:59"},
+        "because": [
+            {
+                "parent": "a",
+                "windows": [{"start": "2026-07-01T00:00:00", "end": "2026-07-02T00:00:00"}],
+                "setting": "lookback 6 days",
+            }
+        ],
+    }
+
+
+def test_flags_win_over_settings_and_yesterday_is_said_to_be_assumed(small):
+    small.write({"zhao.yml": "dbt-command: uv run dbt\ndbt-args: --target other"})
+    flags = ["--dbt-command", "dbt", "--target", "dev", "--as-of", "2026-07-02", "-o", "-"]
+    finished = small.cascade("plan", "--select", "a+", *flags)
+    metadata = json.loads(finished.stdout)["metadata"]
+    assert (metadata["target"], metadata["dbt_command"]) == ("dev", "dbt")
+    assert finished.stderr.splitlines()[0] == f"note: {metadata['anchor_window']['note']}"
+    assert "yesterday (2026-07-01, UTC)" in finished.stderr
+
+
+def test_warnings_of_one_kind_share_a_line_and_strict_withholds_the_job(small):
+    small.write({f"models/t{n}.sql": microbatch("select * from {{ ref('a') }}") for n in range(9)})
+    small.cascade("-s", "a", *JULY_1_FLAGS, "--script", "run.sh")
+    finished = small.cascade("-s", "a", *JULY_1_FLAGS, "--script", "run.sh", "--strict", status=1)
+    (warning,) = [line for line in finished.stderr.splitlines() if line.startswith("warning: b: ")]
+    assert "(likewise t0, t1, t2 and 6 more" in warning
+    assert len(small.read_json(PLAN)["stale"]) == 10
+    assert not (small.dir / JOB).exists()
+    assert not (small.dir / "run.sh").exists()
+
+
+def block(zhao):
+    return {"models/b.sql": microbatch(trimmed("dbt_cascade.wref('a')"), zhao)}
+
+
+def profile(**output):
+    return {"profiles.yml": {"p": {"target": "dev", "outputs": {"dev": output}}}}
+
+
+DATES = ["--event-time-start", "2026-07-02", "--event-time-end", "2026-07-01"]
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "message"),
+    [
+        ({}, DATES, "is not after the start"),
+        ({}, DATES[:2], "--event-time-end is missing"),
+        ({}, ["--anchor", "b"], "--anchor needs dates"),
+        ({}, ["--changed", "a", *JULY_1_FLAGS], "bring their own dates"),
+        ({}, ["--prety"], "No such option"),
+        ({}, ["--target", "prod"], "does not have a target named 'prod'"),
+        ({}, ["--vars", "{a"], "must be a YAML mapping"),
+        ({}, ["--dbt-args", "--thread 2"], "Did you mean '--threads'"),
+        ({}, ["--dbt-args", "--select a"], "the plan decides --select"),
+        ({}, ["--dbt-args", "'open"], "No closing quotation"),
+        ({}, ["--profiles-dir", "nowhere"], "there is no profiles.yml"),
+        ({}, ["--manifest", "nowhere.json"], "not a manifest that dbt can read"),
+        (
+            {"m.json": '{"metadata": {'},
+            ["--manifest", "m.json"],
+            "not a manifest that dbt can read",
+        ),
+        ({}, ["-o", "dbt_project.yml/plan.json"], "cannot write"),
+        ({}, ["-o", "models"], "cannot write"),
+        ({}, ["-o", "target/manifest.json"], "dbt's own file"),
+        ({"zhao.yml": "dbt-args: ["}, [], "zhao.yml is not readable YAML"),
+        ({"dbt_project.yml": "name: ["}, [], "Syntax error near line"),
+        ({"profiles.yml": {"q": {}}}, [], "Could not find profile named 'p'"),
+        (profile(type="nosuchdb"), [], r"Install that adapter"),
+        (profile(type="duckdb", path="{{ env_var('UNSET') }}"), [], "not provided: 'UNSET'"),
+        ({"packages.yml": {"packages": [{"local": "x"}, {"local": "y"}]}}, [], "dbt deps"),
+        ({"models/b.sql": "{{ ref('gone') }}"}, [], "node named 'gone' which was not found"),
+        ({"models/a.sql": "{{ ref('b') }}"}, [], "in a cycle"),
+        (block({"lookback": -1}), [], r"b \(models/b.sql\): meta.zhao.lookback must be"),
+        (block({"lookback_overrides": {"aa": 1}}), [], "names 'aa', which is no model"),
+        (block({"cumulative": True}), [], "concurrent_batches: false"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_no_job(small, files, args, message):
+    older_job = '{"args": {"dbt_cascade": {"format_version": 1}}}'
+    small.write({JOB: older_job, PLAN: "older", **files})
+    finished = small.cascade("-s", "a+", *args, status=2)
+    assert re.search(message, finished.stderr), finished.stderr
+    assert "Traceback" not in finished.output
+    assert not (small.dir / JOB).exists()
+    assert (small.dir / PLAN).read_text() == "older"
+    assert not list((small.dir / "target").rglob("*.part"))
+
+
+def test_no_project_and_no_selection(small, tmp_path):
+    assert "no dbt_project.yml" in small.cascade("-s", "a", cwd=tmp_path, status=2).stderr
+    assert "nothing is selected" in small.cascade("--pretty", status=2).stderr
+    assert "Did you mean 'check'" in small.cascade("chekc", status=2).stderr
+
+
+def test_the_job_never_takes_the_place_of_dbts_results(small):
+    small.write({"state/run_results.json": "theirs"})
+    for folder in ("target", "state"):
+        assert "another folder" in small.cascade("-s", "a+", "--job-dir", folder, status=2).stderr
+    assert (small.dir / "state/run_results.json").read_text() == "theirs"
+
+
+def test_no_secret_is_written_or_shown(small):
+    env = {"DBT_ENV_SECRET_TOKEN": "hunter2-hunter2"}
+    small.write(profile(type="duckdb", settings={"token": "{{ env_var('DBT_ENV_SECRET_TOKEN') }}"}))
+    shown = small.cascade("-s", "a+", "--html", "--script", "target/zhao/run.sh", env=env).output
+    for flags in (
+        ["--vars", "{t: hunter2-hunter2}"],
+        ["--dbt-command", "env T=hunter2-hunter2 dbt"],
+    ):
+        refused = small.cascade("-s", "a+", *flags, "--job-dir", "elsewhere", env=env, status=2)
+        assert "holds the secret DBT_ENV_SECRET_TOKEN" in refused.stderr
+        shown += refused.output
+    written = [path.read_bytes() for path in (small.dir / "target").rglob("*") if path.is_file()]
+    assert b"hunter2" not in b"".join([*written, shown.encode()])
+
+
+@pytest.mark.parametrize("program", ["dbt-cascade", "zhao-cascade"])
+def test_help_and_version_answer_without_dbt(program):
+    def run(*args):
+        command = [
+            sys.executable,
+            "-X",
+            "importtime",
+            Path(sys.executable).with_name(program),
+            *args,
+        ]
+        finished = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert not re.search(r"\| +(dbt|yaml)$", finished.stderr, re.MULTILINE)
+        return finished.stdout
+
+    assert "dbt-cascade --changed source:raw.orders=2026-07-01" in run("-h")
+    assert run("-V") == f"{program} 0.1.0\n"
+
+
+def test_a_slow_parse_shows_progress_on_a_terminal(small):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "dbt_cascade", "-s", "a+", "--target", "other"]
+    subprocess.run(command, cwd=small.dir, stderr=terminal, check=True)
+    shown = os.read(screen, 10_000).decode()
+    assert shown.rpartition("\x1b[K")[2].startswith("note: ")

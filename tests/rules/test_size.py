@@ -1,0 +1,27 @@
+import pytest
+
+from dbt_cascade.errors import RequestError
+from dbt_cascade.time.grain import Grain
+from tests.rules.graphs import node, plan_changes
+
+
+def test_a_chain_5000_deep():
+    nodes = [node("m0"), *(node(f"m{n + 1}", f"m{n}") for n in range(4999))]
+    assert plan_changes(nodes, m0="2026-07-01").models[-1].layer == 4999
+
+
+def test_paths_are_never_counted():
+    nodes = [node("l0"), node("r0", "l0")]
+    for n in range(200):
+        nodes += [node(f"{side}{n + 1}", f"l{n} r{n}", {"lookback": 1}) for side in "lr"]
+    assert plan_changes(nodes, l0="2026-01-01").models[-1].batch_count == 201
+
+
+def test_ten_years_of_hours():
+    (model,) = plan_changes([node("h", begin="2017-01-01", grain=Grain.HOUR)], h="").models
+    assert (model.batch_count, len(model.windows)) == (3652 * 24, 1)
+
+
+def test_a_million_batches_are_refused():
+    with pytest.raises(RequestError, match=r"limit is 1,000,000. The most are in h"):
+        plan_changes([node("h", grain=Grain.HOUR)], h="2026-01-01..9000-01-01")

@@ -1,0 +1,1 @@
+"""Run `make benchmark`, or `make benchmark ONLY="planning backfill"`."""

@@ -1,0 +1,96 @@
+"""Whole backfills on DuckDB, planning included, with the rows checked."""
+
+import shutil
+from datetime import date, timedelta
+
+from benchmarks.projects import DATES, DAY, SHAPES, generated, load_source, parents_and_blocks
+from benchmarks.timing import duration, header, row, run
+from tests.harness import peer
+
+PLAN = "target/zhao/dbt_plan.json"
+
+
+def plan_and_run(project, *request):
+    planned = run(["dbt-cascade", *request], project.dir)
+    return (
+        planned.seconds + run(["dbt", *project.read_json(PLAN)["job"]["args"]], project.dir).seconds
+    )
+
+
+def zhao_one_model_at_a_time(project):
+    seconds = run([peer("zhao-dbt-plan"), "--select", "m0+", *DATES], project.dir).seconds
+    for model in project.read_json(PLAN)["models"]:
+        end = date.fromisoformat(model["event_time_end"]) + timedelta(days=1)
+        window = ["--event-time-start", model["event_time_start"], "--event-time-end", str(end)]
+        seconds += run(["dbt", "build", "--select", model["name"], *window], project.dir).seconds
+    return seconds
+
+
+def rows_of(project, models):
+    return {
+        (name, *cells) for name, _, _ in models for cells in project.sql(f"select * from {name}")
+    }
+
+
+def rebuild_in_one_query_each(project, models):
+    """Each model's SQL with no batch, as `dbt compile` gives it."""
+    for name, _, _ in models:
+        sql = (project.dir / f"target/compiled/p/models/{name}.sql").read_text()
+        project.sql(f"create or replace table {name} as {sql}")
+    return rows_of(project, models)
+
+
+def correction(shape):
+    models = list(parents_and_blocks(20, shape))
+    with generated(models) as project:
+        load_source(project, "2026-05-01", "2026-09-01")
+        run(["dbt", "compile"], project.dir)
+        rebuild_in_one_query_each(project, models)
+        project.sql(f"update t0 set total = total + 1 where day = '{DAY}'")
+        before = shutil.copytree(project.dir.parent, project.dir.parent / "before", symlinks=True)
+        right = rebuild_in_one_query_each(project, models)
+
+        def timed(repair):
+            shutil.copy(before / project.warehouse.path.name, project.warehouse.path)
+            shutil.rmtree(project.dir / "target")
+            shutil.copytree(before / "project/target", project.dir / "target")
+            return repair(project), len(right - rows_of(project, models))
+
+        zhao, zhao_wrong = timed(zhao_one_model_at_a_time)
+        ours, wrong = timed(lambda project: plan_and_run(project, "--select", "m0+", *DATES))
+        batches = project.read_json(PLAN)["metadata"]["totals"]["batches"]
+    work = f"one day through 20 models, {shape} ({batches} batches)"
+    row(
+        work,
+        "zhao, one model at a time",
+        duration(zhao),
+        duration(ours),
+        f"{zhao / ours:.1f}x",
+        f"{zhao_wrong} / {wrong}",
+    )
+
+
+def year():
+    window = {"lookback": 6, "merge_batches": 92}
+    models = [("m0", [], None), *((f"m{n + 1}", [f"m{n}"], window) for n in range(5))]
+    rolling = models[1:]
+    with generated(models) as stock, generated(models) as project:
+        for each in (stock, project):
+            load_source(each, "2026-01-01", "2027-01-01")
+            run(["dbt", "compile"], each.dir)
+            right = rebuild_in_one_query_each(each, models)
+            for name, _, _ in rolling:
+                each.sql(f"delete from {name}")
+        dates = ["--select", "m1+", "--event-time-start", "2026-01-01", "--event-time-end"]
+        theirs = run(["dbt", "build", *dates, "2027-01-01"], stock.dir).seconds
+        ours = plan_and_run(project, *dates, "2026-12-31", "--as-of", "2026-12-31")
+        wrong = " / ".join(str(len(right ^ rows_of(each, models))) for each in (stock, project))
+    work = "a year of 5 rolling models, `merge_batches: 92`"
+    row(work, "stock `dbt build`", duration(theirs), duration(ours), f"{theirs / ours:.1f}x", wrong)
+
+
+def main():
+    header("Work", "Against", "Theirs", "Ours", "Ratio", "Wrong rows, theirs / ours")
+    for shape in SHAPES:
+        correction(shape)
+    year()

@@ -1,0 +1,49 @@
+"""The cascade alone, with no dbt: its cost follows edges and ranges."""
+
+import gc
+
+from benchmarks.projects import DAY, SHAPES, parents_and_blocks
+from benchmarks.timing import duration, header, row, seconds_of
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.planner import cascade
+from dbt_cascade.cascade.start import Found, Selection, from_changes
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.text import parse_as_of
+from tests.rules.graphs import node, ranges
+
+
+def timed(nodes, change=DAY):
+    graph, ids = Graph(nodes), frozenset(each.name for each in nodes)
+
+    def plan():
+        selection = Selection(graph, ids)
+        cascade(
+            selection,
+            from_changes(selection, {"m0": ranges(change)}, parse_as_of("2026-07-31"), Found()),
+        )
+
+    # As in the product, which pauses the collector while it works.
+    gc.disable()
+    seconds = seconds_of(plan, 9)
+    gc.enable()
+    return seconds
+
+
+def main():
+    header("Graph", "1,000 models", "10,000 models", "Growth")
+    for shape in SHAPES:
+        small, large = (
+            timed(
+                [
+                    node(n, " ".join(p), zhao, begin="2026-06-01")
+                    for n, p, zhao in parents_and_blocks(count, shape)
+                ]
+            )
+            for count in (1000, 10_000)
+        )
+        row(shape, duration(small), duration(large), f"{large / small:.1f}x")
+    chain = [node("m0"), *(node(f"m{n + 1}", f"m{n}") for n in range(4999))]
+    hourly = [node("m0", begin="2016-08-01", grain=Grain.HOUR)]
+    print(
+        f"\nA chain 5,000 deep: {duration(timed(chain))}. Ten years of hours: {duration(timed(hourly, ''))}."
+    )

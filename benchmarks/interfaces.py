@@ -1,0 +1,90 @@
+"""Every other thing that users call, at a usual size and at ten times that."""
+
+import sys
+from statistics import median
+
+from benchmarks.projects import DATES, DAY, generated, parents_and_blocks
+from benchmarks.timing import duration, header, row, run, seconds_of
+from dbt_cascade import Project
+
+MEMORY_CAP_KB = 2_000_000
+IMPORT = "import time; t = time.perf_counter(); import dbt_cascade; print(time.perf_counter() - t)"
+
+
+def command(project, *args, statuses=(0,)):
+    return median(run(["dbt-cascade", *args], project.dir, statuses).seconds for _ in range(3))
+
+
+def measure(count):
+    with generated(parents_and_blocks(count, "layered", seed=1)) as project:
+        request = ["--select", "tag:daily", *DATES]
+        loaded = Project.load(project.dir)
+
+        def after_planning(use):
+            plans = [loaded.plan(changed={"m0": DAY}) for _ in range(3)]
+            return seconds_of(lambda: use(plans.pop()))
+
+        return {
+            "`dbt-cascade`": command(project, *request),
+            "`dbt-cascade --pretty --html --script`": command(
+                project, *request, "--pretty", "--html", "--script", "run.sh"
+            ),
+            "`dbt-cascade resume`": command(project, "resume", statuses=(1,)),
+            "`dbt-cascade check`": command(project, "check"),
+            "`plan.steps`": after_planning(lambda plan: plan.steps),
+            "`plan.write_job()`": after_planning(lambda plan: plan.write_job()),
+            "`plan.to_html()`": after_planning(lambda plan: plan.to_html()),
+            "`plan.to_table()`": after_planning(lambda plan: plan.to_table()),
+        }
+
+
+def measure_warehouse(count):
+    """These need tables, and dbt compiles each model, so the usual size is smaller."""
+    from benchmarks.backfill import rebuild_in_one_query_each
+    from benchmarks.projects import load_source
+
+    models = list(parents_and_blocks(count, "layered", seed=1))
+    with generated(models) as project:
+        load_source(project, "2026-01-01", "2026-08-01")
+        run(["dbt", "compile"], project.dir)
+        rebuild_in_one_query_each(project, models)
+        now = ["--as-of", "2026-08-01"]
+        return {
+            "`dbt-cascade audit`": command(project, "audit", *now),
+            "`dbt-cascade --fill-gaps`": command(project, "--fill-gaps", *now),
+        }
+
+
+def measure_sources(count):
+    with generated(parents_and_blocks(20, "layered"), sources=count) as project:
+        request = ["--changed", f"source:raw.t0={DAY}"]
+        cold = run(["dbt-cascade", *request], project.dir).seconds
+        return {
+            "`dbt-cascade`, no target folder": cold,
+            "`dbt-cascade`, nothing edited": command(project, *request),
+        }
+
+
+def refusal():
+    with generated(parents_and_blocks(20, "layered")) as project:
+        capped = f"ulimit -v {MEMORY_CAP_KB}; exec dbt-cascade --changed m0=2026-01-01..9000-01-01"
+        refused = run(["sh", "-c", capped], project.dir, statuses=(2,))
+    cost = f"{duration(refused.seconds)} and {refused.peak_mb:.0f} MB"
+    return f"Under a 2 GB address cap, in {cost}, parse included: `{refused.output.strip()}`"
+
+
+def main():
+    for function, size, unit in [
+        (measure, 200, "models"),
+        (measure_warehouse, 20, "models"),
+        (measure_sources, 1000, "sources"),
+    ]:
+        usual, large = function(size), function(size * 10)
+        header("Work", f"{size:,} {unit}", f"{size * 10:,} {unit}")
+        for work in usual:
+            row(work, duration(usual[work]), duration(large[work]))
+        print()
+    imported = median(float(run([sys.executable, "-c", IMPORT], "/").output) for _ in range(9))
+    helped = median(run(["dbt-cascade", "--help"]).seconds for _ in range(9))
+    print(f"`import dbt_cascade`: {duration(imported)}. `dbt-cascade --help`: {duration(helped)}.")
+    print(refusal())

@@ -1,0 +1,49 @@
+"""The scripts of docs/recipes.md, as printed there."""
+
+import os
+import shlex
+import subprocess
+import sysconfig
+
+import pytest
+
+from tests.integrations.shop import CORRECTED, TODAY, example
+
+pytestmark = pytest.mark.slow
+
+PAGE = "recipes.md"
+
+
+def shell(command, cwd, status=0, **variables):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.defpath])
+    environment = {**os.environ, "PATH": path, **variables}
+    finished = subprocess.run(
+        ["sh", "-c", command], cwd=cwd, env=environment, capture_output=True, text=True
+    )
+    assert finished.returncode == status, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+def test_cron_finishes_a_failed_run_before_it_builds_yesterday(shop):
+    shop.write({"nightly.sh": example(PAGE, "sh", "#!/bin/sh")})
+    script = shop.dir / "nightly.sh"
+    script.chmod(0o755)
+
+    shop.correct(500)
+    shop.sql("alter table raw.orders rename amount to cents")
+    shell(f"./nightly.sh --changed source:raw.orders={CORRECTED}", shop.dir, status=1)
+    shop.sql("alter table raw.orders rename cents to amount")
+
+    shop.sql(f"update raw.orders set amount = 70 where day = date '{TODAY}' - 1")
+    shell(shlex.quote(str(script)), shop.dir.parent, DBT_FULL_REFRESH="true")
+    assert shop.wrong_tables() == []
+
+
+def test_the_steps_for_hosted_runners_name_no_folder_and_repair_every_table(shop):
+    shop.write({"steps.py": example(PAGE, "python", "# steps.py")})
+    shop.correct(500)
+    commands = shell(example(PAGE, "sh", "python steps.py"), shop.dir)
+    assert str(shop.dir) not in commands
+    for line in commands.splitlines():
+        shop.dbt(*shlex.split(line)[1:])
+    assert shop.wrong_tables() == []

@@ -1,0 +1,117 @@
+"""The data from which the page's scripts draw the timeline, the graph and the panel."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dbt_cascade.cascade.graph import Graph, Node
+from dbt_cascade.cascade.outcome import Cause, Outcome, Stale
+from dbt_cascade.outputs.record import Launch, Origin
+from dbt_cascade.outputs.report import words
+from dbt_cascade.outputs.report.axis import Axis
+from dbt_cascade.outputs.report.bars import axis_for, bars, row_bars
+from dbt_cascade.outputs.report.columns import columns_of
+from dbt_cascade.outputs.report.commands import command_for
+from dbt_cascade.outputs.report.heading import horizon_label
+from dbt_cascade.outputs.report.rows import Row, is_doubt, report_rows
+from dbt_cascade.outputs.steps import Step
+from dbt_cascade.outputs.tree import counted
+from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.text import describe_ranges
+
+
+def page_data(
+    origin: Origin, launch: Launch, outcome: Outcome, steps: Sequence[Step], graph: Graph
+) -> dict[str, Any]:
+    rows = report_rows(origin, outcome, graph)
+    axis = axis_for(rows, origin)
+    numbers = {row.node.unique_id: number for number, row in enumerate(rows)}
+    parents = graph.nearest_above(numbers)
+    columns = columns_of(rows, graph)
+    places = {column: place for place, column in enumerate(sorted(set(columns.values())))}
+    warnings, step_ids = defaultdict(list), defaultdict(list)
+    for warning in outcome.warnings:
+        warnings[warning.model].append(warning.message)
+    for step in steps:
+        for name in step.models:
+            step_ids[name].append(step.id)
+    horizon = {"at": axis.place(origin.start.horizon), "label": horizon_label(origin)}
+    return {
+        "stretches": [stretch._asdict() for stretch in axis.stretches],
+        "asked": list(bars("asked", origin.start.asked, None, axis)),
+        "horizon": None if origin.compat else horizon,
+        "barWords": words.BAR_WORDS,
+        "columns": [column.title for column in places],
+        "models": [
+            {
+                **_row(row, axis, launch),
+                "column": places[columns[row.node.unique_id]],
+                "parents": [numbers[id_] for id_ in parents[row.node.unique_id]],
+                "warnings": warnings[row.node.name],
+                "steps": step_ids[row.node.name],
+            }
+            for row in rows
+        ],
+    }
+
+
+def _row(row: Row, axis: Axis, launch: Launch) -> dict[str, Any]:
+    node = row.node
+    return {
+        "name": node.name,
+        "role": row.role,
+        "layer": row.model.layer if row.model else None,
+        "kind": words.kind_of(row),
+        "file": node.file,
+        "description": node.description,
+        "dates": words.dates_of(row),
+        "work": words.work_of(row),
+        "queries": _queries(row),
+        "flag": words.stale_flag(row),
+        "bars": row_bars(row, axis),
+        "windows": list(_windows(row)),
+        "declared": list(_declared(node)) if node.is_model else [],
+        "because": [_cause(cause) for cause in row.because],
+        "stale": [_stale(entry) for entry in row.stale],
+        "command": command_for(row, launch)._asdict(),
+    }
+
+
+def _queries(row: Row) -> str:
+    model = row.model
+    is_merged = model and row.role == "batches" and model.query_count < model.batch_count
+    return counted(model.query_count, "query") if model and is_merged else ""
+
+
+def _windows(row: Row) -> Iterator[tuple[str, str]]:
+    for window in row.ranges:
+        alone = Ranges([window])
+        count = row.node.batch_size.count(alone) if row.role == "batches" else 0
+        yield describe_ranges(alone, row.grain), counted(count, "batch") if count else ""
+
+
+def _declared(node: Node) -> Iterator[str]:
+    declaration = node.declaration
+    yield str(declaration.window)
+    for key in declaration.overridden:
+        yield f"on {key}: {declaration.reach((key,))}"
+
+
+def _cause(cause: Cause) -> dict[str, str | None]:
+    parent = cause.parent
+    return {
+        "parent": parent.name if parent else None,
+        "dates": describe_ranges(cause.ranges, parent.grain if parent else None),
+        "setting": str(cause.setting),
+    }
+
+
+def _stale(entry: Stale) -> dict[str, str]:
+    return {
+        "title": words.BAR_WORDS["doubt" if is_doubt(entry) else "stale"],
+        "dates": describe_ranges(entry.ranges, entry.node.grain),
+        "reason": words.STALE_WORDS[entry.reason],
+        "repair": entry.repair,
+    }

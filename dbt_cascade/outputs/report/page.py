@@ -1,0 +1,63 @@
+"""The report: one HTML file that holds its own styles, scripts and data."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.outcome import Outcome
+from dbt_cascade.outputs.record import Launch, Origin, Totals
+from dbt_cascade.outputs.report import assets, heading
+from dbt_cascade.outputs.report.details import page_data
+from dbt_cascade.outputs.report.rows import known_graph
+from dbt_cascade.outputs.steps import Step
+
+_STYLES = ("theme.css", "page.css", "bars.css", "timeline.css", "graph.css", "panel.css")
+# Joined into one module, in this order, so each sees the names of those before it.
+_SCRIPTS = (
+    "dom.js",
+    "review.js",
+    "ticks.js",
+    "ruler.js",
+    "timeline.js",
+    "layout.js",
+    "camera.js",
+    "graph.js",
+    "panel.js",
+    "splitter.js",
+    "toolbar.js",
+    "keyboard.js",
+    "theme.js",
+    "main.js",
+)
+
+
+def render_report(
+    origin: Origin,
+    launch: Launch,
+    outcome: Outcome,
+    steps: Sequence[Step],
+    graph: Graph | None = None,
+) -> str:
+    """With the project's `graph`, stale models keep their edges through unselected views."""
+    if graph is None or origin.compat:  # zhao's layers know no path through an unselected model.
+        graph = known_graph(outcome)
+    script = assets.read("scripts", _SCRIPTS)
+    stale, maybe_stale = heading.stale_counts(outcome)
+    return assets.template("report.html").render(
+        title=heading.title(origin, graph),
+        facts=heading.facts(origin, launch, steps),
+        note=origin.start.note,
+        notices=list(heading.notices(outcome)),
+        totals=None if origin.compat else Totals.of(outcome.models),
+        actions=heading.action_counts(outcome),
+        stale=stale,
+        maybe_stale=maybe_stale,
+        is_empty=not outcome.models and not outcome.stale,
+        data=page_data(origin, launch, outcome, steps, graph),
+        style=assets.read("styles", _STYLES),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )

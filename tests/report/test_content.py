@@ -1,0 +1,209 @@
+"""What the report says, read from its HTML without a browser."""
+
+import json
+import re
+import shlex
+from dataclasses import replace
+from html import unescape
+
+import pytest
+
+from dbt_cascade.cascade.graph import Kind
+from dbt_cascade.cascade.reach import Declaration, Reach, Side
+from dbt_cascade.outputs.report import render_report
+from tests.harness import microbatch
+from tests.report import plans
+from tests.report.plans import HOSTILE, node, plan_of, ranges
+
+
+def data_in(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def models_of(plan):
+    return {model["name"]: model for model in data_in(plan.to_html())["models"]}
+
+
+def words_in(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+def header_of(plan):
+    return words_in(re.search(r"<header>.*?</header>", plan.to_html(), re.DOTALL)[0])
+
+
+def width(bar):
+    return bar[2] - bar[1]
+
+
+@pytest.mark.parametrize(
+    ("plan", "words"),
+    [
+        (plans.shop, "raw changed over 2026-07-01 Target prod Selection tag:daily"),
+        (plans.shop, "Batches 20 one wide window would run 44 Left stale 0"),
+        (plans.yesterday, "no dates were given, so yesterday (2026-07-13, UTC) is assumed"),
+        (plans.anchored, "Rebuild trend over 2026-07-01"),
+        (plans.all_time, "raw changed over all time"),
+        (plans.every_kind, "rates, raw changed within 2026-03-01..2026-03-02"),
+        (plans.every_kind, "155 in 154 queries"),
+        (plans.every_kind, "Left stale 6 1 more may be"),
+        (plans.every_kind, "balance : expanded window (136 days) exceeds"),
+    ],
+)
+def test_the_header_says(plan, words):
+    assert words in header_of(plan())
+
+
+def test_a_cascade_widens_to_scale():
+    bars = {name: model["bars"][0] for name, model in models_of(plans.shop()).items()}
+    days = {name: round(width(bar) / width(bars["orders"]), 3) for name, bar in bars.items()}
+    assert days == {"raw": 1, "orders": 1, "refunds": 1, "revenue_7d": 7, "trend": 11, "report": 11}
+
+
+def test_changes_months_apart_are_separate_bars_that_stay_wide():
+    january, july = models_of(plans.months_apart())["revenue_7d"]["bars"]
+    assert january[2] < july[1]
+    assert width(january) == pytest.approx(width(july), abs=1e-6)
+    assert width(july) > 0.2
+
+
+def test_a_plan_of_one_day_does_not_fill_the_axis():
+    [bar] = models_of(plan_of([node("orders")]))["orders"]["bars"]
+    assert 0.1 < width(bar) < 0.2
+
+
+def test_a_month_beside_hours_is_not_folded():
+    assert len(data_in(plans.mixed_grains().to_html())["stretches"]) == 1
+
+
+def test_years_of_doubt_and_a_cumulative_model_do_not_squash_the_axis():
+    models = models_of(plans.every_kind())
+    before, after, planned = models["ranked"]["bars"]
+    assert (before[:2], after[0]) == (["doubt", 0], "doubt")
+    assert width(planned) > 0.1
+    assert width(models["balance"]["bars"][0]) > width(models["weekly"]["bars"][0]) + 0.2
+
+
+def test_a_plan_with_no_dates_at_all_fills_the_axis():
+    plan = plan_of([node("totals", kind=Kind.TABLE)], {"totals": plans.ALWAYS})
+    assert models_of(plan)["totals"]["bars"] == [["rebuild", 0, 1, "Rebuilt whole: all time", 0]]
+
+
+def test_each_kind_of_range_has_its_own_mark():
+    models = models_of(plans.every_kind())
+    marks = {
+        "raw": ["changed"],
+        "customers": ["rebuild"],
+        "cleaned": ["inline"],
+        "ledger": ["stale"],
+        "skipped": ["stale"],
+        "below_skipped": ["batches", "tainted"],
+    }
+    assert {name: [bar[0] for bar in models[name]["bars"]] for name in marks} == marks
+
+
+def test_with_the_graph_a_stale_model_keeps_its_edge_through_an_unselected_view():
+    plan = plans.every_kind()
+    html = render_report(plan.origin, plan.launch, plan.outcome, plan.steps, plan._selection.graph)
+    models = data_in(html)["models"]
+    edges = [(models[parent], model) for model in models for parent in model["parents"]]
+    assert ("weekly", "export") in [(parent["name"], child["name"]) for parent, child in edges]
+    assert all(parent["column"] < child["column"] for parent, child in edges)
+
+
+def test_zhaos_layers_get_no_edge_that_zhao_does_not_see():
+    nodes = [node("orders"), node("skipped", "orders"), node("weekly", "skipped")]
+    plan = plan_of(nodes, dates="2026-07-01", unselected={"skipped"}, compat="zhao")
+    html = render_report(plan.origin, plan.launch, plan.outcome, (), plan._selection.graph)
+    assert [model["parents"] for model in data_in(html)["models"]] == [[], []]
+
+
+def test_overrides_are_part_of_the_declared_window():
+    declaration = Declaration(Reach(Side(6)), back_overrides={"orders": 2})
+    nodes = [node("orders"), node("weekly", "orders", declaration=declaration)]
+    declared = models_of(plan_of(nodes, dates="2026-07-01"))["weekly"]["declared"]
+    assert declared == ["lookback 6 days", "on orders: lookback 2 days"]
+
+
+def test_the_command_builds_each_window_and_stops_on_failure():
+    build = "dbt build --select revenue_7d --event-time-start {}T00:00:00 --event-time-end "
+    build += "{}T00:00:00 --indirect-selection empty --target prod"
+    assert models_of(plans.months_apart())["revenue_7d"]["command"]["text"].split(" &&\n") == [
+        build.format("2026-01-10", "2026-01-17"),
+        build.format("2026-07-01", "2026-07-08"),
+    ]
+
+
+def test_only_batched_models_get_a_windowed_command():
+    models = models_of(plans.every_kind())
+    commands = {
+        "customers": "dbt build --select customers --indirect-selection empty --target prod",
+        "ledger": "dbt run -s ledger --full-refresh --target prod",
+        "replaced": "dbt run -s replaced --target prod",
+        **dict.fromkeys(["raw", "cleaned", "history", "skipped"], ""),
+    }
+    assert {name: models[name]["command"]["text"] for name in commands} == commands
+
+
+def test_a_selector_is_one_word_to_the_shell():
+    assert shlex.split(models_of(plans.hostile())["orders"]["command"]["text"])[3] == HOSTILE
+
+
+def test_zhaos_windows_come_without_counts_or_commands():
+    plan = plans.compat()
+    assert "They cannot be run" in header_of(plan)
+    assert "Batches" not in header_of(plan)
+    assert {(m["work"], m["command"]["text"]) for m in models_of(plan).values()} == {("", "")}
+
+
+def test_a_plan_with_only_stale_models_still_shows_them():
+    nodes = [node("raw", kind=Kind.SOURCE), node("orders", "raw")]
+    plan = plan_of(nodes, {"raw": ranges("2026-07-01")}, unselected={"orders"})
+    assert "Nothing to rebuild" not in plan.to_html()
+    assert models_of(plan)["orders"]["flag"] == "stale"
+
+
+def test_the_notebook_table_has_dates_and_counts():
+    words = words_in(plans.shop()._repr_html_())
+    assert "5 models, 20 batches (one wide window would run 44)" in words
+    assert "1 revenue_7d 2026-07-01..2026-07-07 7 batches" in words
+
+
+@pytest.mark.parametrize("plan", [plans.hostile, plans.every_kind, plans.compat, plans.empty])
+def test_the_notebook_table_cannot_reach_outside_itself(plan):
+    tags = set(re.findall(r"<([\w!]+)", plan()._repr_html_()))
+    assert {"div"} <= tags <= {"div", "span", "table", "tr", "th", "td"}
+
+
+def test_the_notebook_table_is_capped():
+    html = plans.large(80)._repr_html_()
+    assert html.count("<tr") == 26
+    assert "and 55 more" in html
+
+
+def test_a_selection_that_matches_nothing_gives_an_empty_report():
+    plan = plans.empty()
+    plan = replace(plan, origin=replace(plan.origin, selection="state:modified"))
+    assert "Nothing to rebuild" in plan.to_html()
+    assert "Selection state:modified" in header_of(plan)
+
+
+def test_dbt_runs_the_command_from_a_real_report(duckdb_project, tmp_path):
+    project = duckdb_project
+    days = "select date '2026-06-20' + range::int as day from range(20)"
+    project.write(
+        {
+            "models/days.sql": f"{{{{ config(event_time='day') }}}}\n{days}",
+            "models/orders.sql": microbatch("select * from {{ ref('days') }}"),
+        }
+    )
+    project.sql(f"create schema other; create view other.days as {days}")
+    dates = "orders=2026-07-01..2026-07-02"
+    project.cascade("--changed", dates, "--target", "other", "--html")
+    [report] = project.dir.glob("target/zhao/dbt-plan/*.html")
+    [orders] = data_in(report.read_text(encoding="utf-8"))["models"]
+
+    project.dbt(*shlex.split(orders["command"]["text"])[1:], cwd=tmp_path)
+
+    built = project.sql("select day::varchar from other.orders order by 1")
+    assert built == [("2026-07-01",), ("2026-07-02",)]

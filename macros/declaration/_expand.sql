@@ -17,7 +17,8 @@
     {% for key, name in (('lookback', 'expand_back'), ('lookahead', 'expand_forward')) %}
         {% if name in expand %}
             {% set unit = dbt_cascade._unit(macro, model, name ~ '_unit', expand.get(name ~ '_unit', 'day')) %}
-            {% set side = {'amount': dbt_cascade._amount(macro, model, name, expand[name], unit), 'unit': unit, 'to': none} %}
+            {% set amount = dbt_cascade._amount(macro, model, name, expand[name], unit) %}
+            {% set side = {'amount': amount, 'unit': unit, 'to': none} %}
             {% if not is_declared %}
                 {% do dbt_cascade._warn_unseen(macro, name, key, side) %}
                 {% do sides.update({key: side}) %}

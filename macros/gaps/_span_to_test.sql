@@ -20,7 +20,7 @@
     {% set begin = (node.config.begin | string)[:19] %}
     {% set first = dbt_cascade._instant(macro, node, 'start', begin if start is none else start) %}
     {% set last = none if end is none else dbt_cascade._instant(macro, node, 'end', end, is_end=true) %}
-    {% if last and last <= first %}
+    {% if last and last.timestamp() <= first.timestamp() %}
         {% do dbt_cascade._refuse(macro, node, 'end', end | string, 'after the start, ' ~ (start or begin)) %}
     {% endif %}
     {{ return({

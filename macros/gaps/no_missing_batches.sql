@@ -20,8 +20,9 @@
         {% if span.end -%}
             select {{ dbt_cascade._batch_literal(span.end) }}
         {%- else -%}
-            select coalesce(max(batch_start), {{ dbt_cascade._batch_literal(dbt_cascade._floor(span.start, size, 1)) }})
-            from filled
+            {#- With no end, the newest batch closes the span, and an empty table misses its first. #}
+            {%- set second = dbt_cascade._floor(span.start, size, 1) %}
+            select coalesce(max(batch_start), {{ dbt_cascade._batch_literal(second) }}) from filled
         {%- endif %}
     ),
 
@@ -32,7 +33,10 @@
         from fenced
     )
 
-    select gap_start, gap_end, cast({{ dbt.datediff('gap_start', 'gap_end', size) }} as {{ dbt.type_int() }}) as missing_batches
+    select
+        gap_start,
+        gap_end,
+        cast({{ dbt.datediff('gap_start', 'gap_end', size) }} as {{ dbt.type_int() }}) as missing_batches
     from gaps
     where gap_start < gap_end
 {% endtest %}

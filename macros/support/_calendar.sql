@@ -1,3 +1,5 @@
+{# All arithmetic and comparing is on numbers: dbt 2 cannot divide durations or order datetimes. #}
+
 {# The length of each unit, and how many of it make a century. #}
 {% macro _units() %}
     {{ return({
@@ -24,8 +26,8 @@
         {{ return(dbt_cascade._utc(months // 12, months % 12 + 1, 1)) }}
     {% endif %}
     {% set monday = dbt_cascade._utc(2001, 1, 1) %}
-    {% set period = modules.datetime.timedelta(hours=length.hours) %}
-    {{ return(monday + ((instant - monday) // period + step) * period) }}
+    {% set hours = (((instant - monday).days * 24 + instant.hour) // length.hours + step) * length.hours %}
+    {{ return(monday + modules.datetime.timedelta(hours=hours)) }}
 {% endmacro %}
 
 

@@ -6,11 +6,7 @@
     {% endif %}
 
     {% set expand = dbt_cascade._take_expand(arguments) %}
-    {% if arguments %}
-        {% do dbt_cascade._fail(macro, model,
-            "there is no argument '" ~ arguments | first ~ "'. It takes the parent's name, "
-            ~ "expand_back, expand_forward, expand_back_unit and expand_forward_unit.") %}
-    {% endif %}
+    {% do dbt_cascade._refuse_arguments(macro, arguments | list) %}
 
     {# A misspelt name would otherwise miss its override and read the wrong range. #}
     {% set parents = dbt_cascade._parents(model) %}

@@ -10,8 +10,8 @@
     {% set length = dbt_cascade._units()[side.unit] %}
     {% if side.amount and length.months %}
         {% set first = dbt_cascade._floor(start, 'month', -side.amount * length.months) %}
-        {% set last = dbt_cascade._floor(first, 'month', 1) - timedelta(days=1) %}
-        {% set start = [first + timedelta(days=start.day - 1), last] | min %}
+        {% set days = (dbt_cascade._floor(first, 'month', 1) - first).days %}
+        {% set start = first + timedelta(days=[start.day, days] | min - 1) %}
     {% else %}
         {% set start = start - timedelta(hours=side.amount * length.hours) %}
     {% endif %}
@@ -27,9 +27,10 @@
     {% set timedelta = modules.datetime.timedelta %}
     {% set length = dbt_cascade._units()[side.unit] %}
     {% if side.amount and length.months %}
-        {% set day = dbt_cascade._ceil(end, 'day') %}
-        {% set first = dbt_cascade._floor(day, 'month', side.amount * length.months) %}
-        {% set end = [first + timedelta(days=day.day - 1), dbt_cascade._floor(first, 'month', 1)] | min %}
+        {% set end = dbt_cascade._ceil(end, 'day') %}
+        {% set first = dbt_cascade._floor(end, 'month', side.amount * length.months) %}
+        {% set days = (dbt_cascade._floor(first, 'month', 1) - first).days %}
+        {% set end = first + timedelta(days=[end.day - 1, days] | min) %}
     {% else %}
         {% set end = end + timedelta(hours=side.amount * length.hours) %}
     {% endif %}

@@ -13,7 +13,7 @@ SERIAL = {"p": {"+concurrent_batches": False}}
 PARENT = """
     {{ config(materialized='table', event_time='day') }}
     select cast(day as date) as day, 1 as id, cast(extract(day from day) as integer) as x
-    from generate_series(timestamp '2026-01-01', timestamp '2026-01-31', interval '1 day') as t (day)
+    from generate_series(timestamp '2026-01-01', timestamp '2026-01-31', interval '1 day') t (day)
 """
 
 

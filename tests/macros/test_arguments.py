@@ -42,6 +42,7 @@ ERRORS = {
     "bad_amount": ("wref('a', expand_back=-1)", None, "expand_back must be a whole number"),
     "bad_unit": ("wref('a', expand_back=1, expand_back_unit='eon')", None, "but is 'eon'"),
     "stray_argument": ("wref('a', lookback=6)", None, "there is no argument 'lookback'"),
+    "stray_source_argument": ("wsource('raw', 'events', v=1)", None, "there is no argument 'v'"),
     "stray_bound_argument": ("window_start('a', expand=6)", WEEK, "there is no argument 'expand'"),
     "no_event_time": ("wref('timeless')", WEEK, "'timeless' has no event_time"),
     "source_without": ("wsource('raw', 'plain')", WEEK, "read all of it with plain source()"),
@@ -65,7 +66,8 @@ PLAIN = {
 BY_HAND = """
     select max(day) as day, min(day) as first
     from {{ source('raw', 'plain') }}
-    where day >= {{ dbt_cascade.window_start('plain') }} and day < {{ dbt_cascade.window_end('raw.plain') }}
+    where day >= {{ dbt_cascade.window_start('plain') }}
+      and day < {{ dbt_cascade.window_end('raw.plain') }}
 """
 
 
@@ -115,15 +117,22 @@ def test_expand_arguments_repeat_the_declaration_or_stand_in_for_it(run, name):
 
 def test_the_warning_comes_once_however_many_batches_run(run):
     assert run.said_of("unseen_source") == (
-        "dbt_cascade.wsource in unseen_source: the planner cannot see expand_back, so its plans will "
-        "miss batches of this model. Declare it instead: "
+        "dbt_cascade.wsource in unseen_source: the planner cannot see expand_back, so its plans "
+        "will miss batches of this model. Declare it instead: "
         "meta: {zhao: {lookback: 3, lookback_unit: day}}"
     )
 
 
-def test_under_warn_error_the_warning_stops_the_model_and_still_shows(run):
-    args = "run", "--warn-error", "--select", "unseen", *dates("2026-01-15", "2026-01-16")
-    assert "the planner cannot see expand_back" in run.project.dbt(*args, status=1).output
+@pytest.mark.parametrize("strict", ["--warn-error", "--warn-error-options={error: all}"])
+def test_where_warnings_are_errors_it_stops_the_model_and_still_shows(duckdb_project, strict):
+    """Any warning that dbt had about the package itself would stop the run sooner."""
+    duckdb_project.configure(flags={"validate_macro_args": True})
+    duckdb_project.write({"models/a.sql": PARENT, "models/b.sql": reading(*READS["unseen"][:2])})
+
+    run = Run(duckdb_project, "run", strict, *dates("2026-01-15", "2026-01-16"))
+
+    assert (run.status("a"), run.status("b")) == ("success", "error")
+    assert "the planner cannot see expand_back" in run.said_of("b")
 
 
 @pytest.mark.parametrize("name", ERRORS)

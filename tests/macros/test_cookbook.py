@@ -17,8 +17,8 @@ FILES = dict(re.findall(r"```(?:sql|yaml)\n(?:--|#) (\S+)\n(.*?)```", PAGE, re.D
 DATA = """
     create schema shop;
     create table shop.orders as
-        select n % 11 as customer_id, timestamp '2026-01-27' + n * interval '13 hours' as ordered_at,
-            n * n + 1 as amount
+        select n % 11 as customer_id, n * n + 1 as amount,
+            timestamp '2026-01-27' + n * interval '13 hours' as ordered_at
         from generate_series(0, 16) as t (n) where n not in (6, 7);
     create table shop.signups as
         select n as customer_id, timestamp '2026-01-27' + n * interval '19 hours' as signed_up_at
@@ -29,7 +29,7 @@ DATA = """
         from generate_series(0, 24) as t (n), (values (0), (2), (36)) as delays (delay);
 """
 LATE_DATA = """
-    insert into shop.orders values (7, '2026-02-02 23:00:00', 1000);
+    insert into shop.orders values (7, 1000, '2026-02-02 23:00:00');
     insert into shop.deliveries values (99, '2026-02-02 23:00:00'), (99, '2026-02-04 11:00:00');
 """
 

@@ -1,10 +1,11 @@
 """The macros work wherever ref() does: under every dbt command, over every kind of parent."""
 
+import re
 import shutil
 
 import pytest
 
-from tests.harness import microbatch
+from tests.harness import REPO, microbatch
 from tests.macros.support import PARENT, SERIAL, WAREHOUSES, Run, dates, new_project
 
 pytestmark = pytest.mark.versions
@@ -17,10 +18,7 @@ CALLS = {
     "seed": "dbt_cascade.wref('seeded'",
     "source": "dbt_cascade.wsource('raw', 'events'",
 }
-SHIMS = """
-    {% macro wref() %}{{ return(dbt_cascade.wref(*varargs, **kwargs)) }}{% endmacro %}
-    {% macro in_batch() %}{{ return(dbt_cascade.in_batch(*varargs, **kwargs)) }}{% endmacro %}
-"""
+SHIM = re.search(r"^{% macro wref.*", (REPO / "docs/macros.md").read_text(), re.MULTILINE)[0]
 TIMED = {"config": {"event_time": "day"}}
 PROPERTIES = {
     "models": [{"name": "kpi", "versions": [{"v": 1}, {"v": 2}]}],
@@ -66,7 +64,8 @@ def built(request, tmp_path_factory):
         project.sql(f"create table events as {PARENT.split('}}')[1]}")
         bounds = """
             select day from {{ ref('a').render() }}
-            where day >= {{ dbt_cascade.window_start('a') }} and day < {{ dbt_cascade.window_end('a') }}
+            where day >= {{ dbt_cascade.window_start('a') }}
+              and day < {{ dbt_cascade.window_end('a') }}
         """
         project.write(
             {
@@ -174,7 +173,7 @@ def test_the_shim_in_a_project_whose_own_ref_widens_and_takes_arguments(duckdb_p
     project.configure(models=SERIAL)
     project.write(
         {
-            "macros/shims.sql": SHIMS + own_ref,
+            "macros/shims.sql": SHIM + SHIM.replace("wref", "in_batch") + own_ref,
             "models/a.sql": PARENT,
             "models/bare.sql": rolling(project, "wref('a'", "in_batch()"),
             "models/text.sql": rolling(project, "wref('a', as_text=true", "in_batch()"),

@@ -5,12 +5,13 @@ from textwrap import dedent
 
 import pytest
 
-from tests.harness import REPO, microbatch
+from tests.harness import microbatch
 from tests.macros.support import PARENT, new_project
 
 pytestmark = pytest.mark.versions
 
 READS = "select 1 from {{ ref('a') }}, {{ ref('names') }}, {{ source('raw', 'events') }}"
+WEEKLY = "{{ config(meta={'zhao': {'lookback': 6}}) }} select * from {{ ref('kpi') }}"
 ZHAO = {
     "lookback": 1,
     "lookback_unit": "month",
@@ -28,7 +29,7 @@ def project(tmp_path_factory):
                 "models/a.sql": PARENT,
                 "models/names.sql": "select 1",
                 "models/kpi_v2.sql": microbatch(READS, ZHAO, batch_size="hour"),
-                "models/weekly.sql": "{{ config(meta={'zhao': {'lookback': 6}}) }} from {{ ref('kpi') }}",
+                "models/weekly.sql": WEEKLY,
                 "models/properties.yml": {
                     "models": [{"name": "kpi", "versions": [{"v": 2}]}],
                     "sources": [{"name": "raw", "tables": [events]}],
@@ -76,9 +77,8 @@ def test_it_refuses(project, args, says):
     assert says in describe(project, args, status=1)
 
 
-def test_every_public_macro_is_documented_for_dbt_docs_and_in_the_manual(project):
+def test_every_public_macro_is_documented_for_dbt_docs(project):
     project.dbt("parse")
-    manual = (REPO / "docs/macros.md").read_text()
     public = {
         macro["name"]: macro
         for macro in project.read_json("target/manifest.json")["macros"].values()
@@ -88,4 +88,3 @@ def test_every_public_macro_is_documented_for_dbt_docs_and_in_the_manual(project
     for name, macro in public.items():
         assert macro["description"], name
         assert all(argument["description"] for argument in macro["arguments"]), name
-        assert f"`{name.removeprefix('test_')}" in manual

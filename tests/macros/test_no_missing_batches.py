@@ -10,9 +10,12 @@ pytestmark = pytest.mark.versions
 # row would fall on the 1st, and the last on the 8th.
 ROWS = """
     create table source_rows as
-    select stamp, cast(stamp as date) as day, stamp at time zone 'UTC' as instant, stamp as "Stamp At"
-    from (values (timestamp '2026-01-02 00:00:00'), ('2026-01-02 03:00:00'), ('2026-01-03 23:59:59.9'),
-        ('2026-01-06 12:00:00'), ('2026-01-07 12:00:00'), ('2026-01-09 00:30:00'), (null)) as t (stamp)
+    select stamp, stamp as "Stamp At", cast(stamp as date) as day,
+        stamp at time zone 'UTC' as instant
+    from (values
+        (timestamp '2026-01-02 00:00:00'), ('2026-01-02 03:00:00'), ('2026-01-03 23:59:59.9'),
+        ('2026-01-06 12:00:00'), ('2026-01-07 12:00:00'), ('2026-01-09 00:30:00'), (null)
+    ) as t (stamp)
 """
 # name: (the model's config, the test's arguments, how many batches are missing)
 COUNTS = {
@@ -28,6 +31,11 @@ COUNTS = {
     "nothing_since": ({"begin": "2026-02-01"}, {}, 1),
     "hours": ({"event_time": "instant", "batch_size": "hour"}, {"end": "2026-01-02 04:00"}, 26),
     "months": ({"batch_size": "month", "begin": "2025-10-15"}, {"end": "2026-03-15"}, 4),
+    "until_now": (
+        {"batch_size": "year"},
+        {"start": "2025-06-01", "end": "{{ run_started_at.replace(year=2028, day=1) }}"},
+        2,
+    ),
     "years": ({"batch_size": "year", "begin": "2026-01-01"}, {}, 0),
 }
 # name: (the model's config, the test's arguments, part of the error)

@@ -2,8 +2,7 @@
 
 import json
 import re
-from datetime import datetime, timedelta, timezone
-from itertools import product
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from dbt_cascade.errors import CascadeError
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.time.ranges import DAWN, DUSK, Window
 from tests.harness import microbatch
+from tests.macros import sweep
 from tests.macros.support import Run, new_project
 
 pytestmark = pytest.mark.versions
@@ -21,25 +21,6 @@ CASES = yaml.safe_load(Path(__file__).with_name("window_cases.yml").read_text())
 READS, REFUSED = CASES["reads"], CASES["refused"]
 KEYS = {"a": ("a",), "raw.events": ("raw.events", "events")}
 CALLS = {"a": "wref('a')", "raw.events": "wsource('raw', 'events')"}
-
-SWEEP = """
-    {% macro sweep(blocks, batches) %}
-        {% for block in blocks %}
-            {% set node = {'config': {'meta': {'zhao': block}}} %}
-            {% set reach = dbt_cascade._reach(dbt_cascade._declaration('sweep', node), ['a']) %}
-            {% set reads = [] %}
-            {% for batch in batches %}
-                {% set start = modules.datetime.datetime.fromisoformat(batch[0]) %}
-                {% set end = modules.datetime.datetime.fromisoformat(batch[1]) %}
-                {% do reads.append([
-                    dbt_cascade._read_start(start, reach.lookback) | string,
-                    dbt_cascade._read_end(end, reach.lookahead) | string,
-                ]) %}
-            {% endfor %}
-            {% do print(tojson(reads)) %}
-        {% endfor %}
-    {% endmacro %}
-"""
 
 
 def utc(value):
@@ -101,7 +82,7 @@ def run(tmp_path_factory):
                     "sources": [{"name": "raw", "schema": "app", "tables": [events]}]
                 },
                 "seeds/a_seed.csv": "id\n1\n",
-                "macros/sweep.sql": SWEEP,
+                "macros/sweep.sql": sweep.MACRO,
                 "job/run_results.json": json.dumps(job(batches)),
             }
         )
@@ -142,23 +123,4 @@ def test_the_macros_refuse_the_block(run, name):
 
 
 def test_both_agree_around_every_month_end_of_a_leap_year_and_its_neighbours(run):
-    firsts = [utc(f"{2027 + month // 12}-{month % 12 + 1:02}-01") for month in range(11, 27)]
-    starts = [first - timedelta(hours=hours) for first in firsts for hours in (0, 1, 24, 37, 72)]
-    batches = [Window(start, start + timedelta(hours=1 if start.hour else 24)) for start in starts]
-    amounts = [(1, "month"), (11, "month"), (1, "quarter"), (1, "year"), (5, "hour"), (1, "week")]
-    blocks = [
-        {
-            key + suffix: value
-            for key in ("lookback", "lookahead")
-            for suffix, value in (("", amount), ("_unit", unit), ("_to", to))
-            if value
-        }
-        for (amount, unit), to in product(amounts, (None, "week", "quarter"))
-    ]
-    args = json.dumps({"blocks": blocks, "batches": [list(map(str, batch)) for batch in batches]})
-
-    printed = run.project.dbt("--quiet", "run-operation", "sweep", "--args", args).stdout
-
-    for block, line in zip(blocks, printed.splitlines(), strict=True):
-        reach = read_declaration(block).reach(("a",))
-        assert json.loads(line) == [list(map(str, reach.read(batch))) for batch in batches], block
+    sweep.assert_agrees_with_the_planner(run.project.dbt(*sweep.COMMAND).stdout)

@@ -25,7 +25,9 @@ TIMES = {
     "expression": ("cast(stamp as date)", "cast(stamp as date)", "stamp"),
     "renamed": ("instant", "seen_at", "stamp as seen_at"),
 }
-AROUND = "sum(x) over (order by day range between interval '2 days' preceding and interval '1 day' following)"
+AROUND = """sum(x) over (
+    order by day range between interval '2 days' preceding and interval '1 day' following
+)"""
 EXPECTED = """
     select id, (select sum(x) from events as near where near.day - e.day between -2 and 1)
     from events as e where day between '2026-01-04' and '{last}' order by id
@@ -53,7 +55,8 @@ def models(project):
             where instant >= {{{{ dbt_cascade.window_start('by_date') }}}}
               and stamp < {{{{ dbt_cascade.window_end('by_date') }}}}
         )
-        select * from near where id < 0 or not not {{{{ dbt_cascade.in_batch('near.instant') }}}}
+        select * from near
+        where (not {{{{ dbt_cascade.in_batch('near.instant') }}}}) = false
     """
     config = {"event_time": "instant", **project.keyed_by("id")}
     yield "models/near_by_hand.sql", microbatch(by_hand, window, **config)

@@ -341,3 +341,25 @@
     select day, sum(x) over (partition by weekday, day_type) as total
     from (select *, 1 as weekday, 2 as day_type from {{ dbt_cascade.wref('a') }}) as t
     where {{ dbt_cascade.in_batch() }}
+
+- name: a_window_partitioned_by_an_expression_and_the_event_time
+  expect: ok
+  sql: |
+    select day, sum(x) over (partition by x % 2, day) as total
+    from {{ dbt_cascade.wref('a') }} where {{ dbt_cascade.in_batch() }}
+
+# A pattern that can match the indentation in more than one way takes seconds over this.
+- name: a_window_with_a_long_indented_partition
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (
+        partition by
+                id,
+                x,
+                t.id,
+                t.x,
+                id,
+                x
+        order by day
+    ) as total
+    from {{ dbt_cascade.wref('a', alias='t') }} where {{ dbt_cascade.in_batch() }}

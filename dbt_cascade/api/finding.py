@@ -1,0 +1,120 @@
+"""Ask the warehouse what changed: `--changed-since` and `--fill-gaps`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Cause, PlanWarning
+from dbt_cascade.cascade.planner import refuse_faults
+from dbt_cascade.cascade.start import Found, Selection, horizon_of
+from dbt_cascade.errors import WarehouseError
+from dbt_cascade.project.settings import StrPath
+from dbt_cascade.project.warehouse.asking import Answer, ask, batches_at
+from dbt_cascade.project.warehouse.compiling import compile_unbatched
+from dbt_cascade.project.warehouse.marks import Marks, read_marks
+from dbt_cascade.project.warehouse.session import Failure, Session, visit
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.text import When, timestamp
+
+
+def ask_warehouse(
+    workspace: Workspace,
+    selection: Selection,
+    changed_since: When | StrPath | None,
+    fill_gaps: bool,
+    as_of: datetime,
+) -> Found:
+    marks = None if changed_since is None else read_marks(changed_since, workspace.dbt.root)
+    if not selection.ids:
+        return Found()
+    with visit(workspace.dbt) as session:
+        late = _late_rows(session, selection, marks) if marks else Found()
+        gaps = _gaps(session, selection, as_of) if fill_gaps else Found()
+    return Found({**late.causes, **gaps.causes}, (*late.warnings, *gaps.warnings))
+
+
+def from_begin(node: Node, as_of: datetime) -> Cause:
+    """A job on a missing table creates it with only the planned batches, so plan them all."""
+    ranges = Ranges.between(node.batch_size.floor(node.begin), horizon_of(as_of))
+    return Cause(None, node.batch_size.cover(ranges), "its table does not exist")
+
+
+def _late_rows(session: Session, selection: Selection, marks: Marks) -> Found:
+    ids = (selection.ids | selection.above) & session.manifest.sources.keys()
+    sources = [selection.graph[id_] for id_ in sorted(ids)]
+    questions = [{"unique_id": n.unique_id, "since": marks.of(n.unique_id)} for n in sources]
+    answers = ask(session, "_changes_in", questions)
+
+    causes, unasked = {}, {}
+    for node, answer in _answered("--changed-since", sources, answers):
+        mark = marks.of(node.unique_id)
+        if answer["problem"] or not mark:
+            unasked[node.name] = answer["problem"] or (
+                f"{marks.file} has no max_loaded_at for it. Give it a `freshness` config, "
+                "and see that `dbt source freshness` can query it"
+            )
+        elif ranges := batches_at(answer["batches"], Grain.named(answer["batch_size"])):
+            causes[node.unique_id] = (Cause(None, ranges, f"rows loaded since {mark}"),)
+    if len(unasked) == len(sources):
+        fixes = "".join(f"\n  {name}: {fix}" for name, fix in unasked.items())
+        raise WarehouseError(
+            "--changed-since: no source in or above the selection can be asked."
+            + (fixes or " The models read none. Read your raw tables with source().")
+        )
+    warnings = (
+        PlanWarning(name, f"it was not asked for new rows: {fix}", "source_not_asked")
+        for name, fix in unasked.items()
+    )
+    return Found(causes, tuple(warnings))
+
+
+def _gaps(session: Session, selection: Selection, as_of: datetime) -> Found:
+    models = [node for node in selection.nodes if node.kind is Kind.MICROBATCH]
+    refuse_faults(models)
+    inlined = {node: list(_inlined_parents(selection.graph, node)) for node in models}
+    compiled = compile_unbatched(session, list({p: p for ps in inlined.values() for p in ps}))
+    sql = {id_: text for id_, text in compiled.items() if not isinstance(text, Failure)}
+    questions = [
+        {
+            "unique_id": node.unique_id,
+            "until": timestamp(horizon_of(as_of)),
+            "compiled": {p.unique_id: sql[p.unique_id] for p in parents if p.unique_id in sql},
+        }
+        for node, parents in inlined.items()
+    ]
+
+    causes, warnings = {}, []
+    for node, answer in _answered("--fill-gaps", models, ask(session, "_gaps_in", questions)):
+        gaps = batches_at(answer["batches"], node.batch_size)
+        cause = from_begin(node, as_of) if answer["is_missing"] else Cause(None, gaps, "no rows")
+        if cause.ranges:
+            causes[node.unique_id] = (cause,)
+        if answer["problem"]:
+            message = f"it was not searched for gaps: {answer['problem']}"
+            warnings.append(PlanWarning(node.name, message, "gaps_not_sought"))
+    return Found(causes, tuple(warnings))
+
+
+def _inlined_parents(graph: Graph, node: Node) -> Iterator[Node]:
+    """The nearest ephemeral models above `node` that have dates of their own."""
+    for parent in graph.parents(node):
+        if parent.kind is Kind.EPHEMERAL:
+            yield from [parent] if parent.event_time else _inlined_parents(graph, parent)
+
+
+def _answered(
+    option: str, nodes: Sequence[Node], answers: Sequence[Answer]
+) -> Iterator[tuple[Node, dict[str, Any]]]:
+    """A failed query stops the plan. Going on would pass for 'nothing changed there'."""
+    for node, answer in zip(nodes, answers, strict=True):
+        if isinstance(answer, Failure):
+            raise WarehouseError(
+                f"{option}: the query for {node.name} failed: {answer.message}\n"
+                f"Check the tables and the time columns that {node.file} names."
+            )
+        yield node, answer

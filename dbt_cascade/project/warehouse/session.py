@@ -1,0 +1,99 @@
+"""A visit to the warehouse that leaves nothing behind: no artifact, no lock, no changed manifest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.errors import WarehouseError
+from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.runner import as_guest, attempt, explain, scratch_folder
+
+if TYPE_CHECKING:
+    from dbt.cli.main import dbtRunnerResult
+    from dbt.contracts.graph.manifest import Manifest
+
+ENTRY_MACRO = "dbt_cascade._answer_each"
+_DETAIL = re.compile(r"^\s*(?:> in |LINE \d+:|Candidate functions:)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one node could not be compiled or queried. The others go on."""
+
+    message: str
+
+    @classmethod
+    def of(cls, error: object) -> Failure:
+        """dbt's and the database's words on one line, without the SQL and the macro stack."""
+        return cls(" ".join(_DETAIL.split(explain(error))[0].split()))
+
+
+@dataclass(frozen=True)
+class Session:
+    project: DbtProject
+    manifest: Manifest
+    scratch: Path
+
+    def run(
+        self,
+        args: Sequence[str],
+        manifest: Manifest | None = None,
+        on_event: Callable[[Any], None] | None = None,
+    ) -> dbtRunnerResult:
+        command, *rest = args
+        flags = [*self.project.options.for_loading(), f"--target-path={self.scratch}"]
+        return attempt(
+            [command, *flags, "--no-write-json", *rest], manifest or self.manifest, on_event
+        )
+
+    def cannot_connect(self, why: object) -> WarehouseError:
+        profiles = Path(str(self.project.options.values["profiles_dir"]), "profiles.yml")
+        return WarehouseError(
+            f"cannot connect to target '{self.project.target}': {Failure.of(why).message}\n"
+            f"Check that target in {profiles} with `dbt debug`, or name another with --target."
+        )
+
+
+@contextmanager
+def visit(project: DbtProject) -> Iterator[Session]:
+    if f"macro.{ENTRY_MACRO}" not in project.manifest.macros:
+        raise WarehouseError(
+            "querying the warehouse needs the dbt_cascade macro package, which this project lacks. "
+            "Add it to packages.yml and run `dbt deps`."
+        )
+    with as_guest(), scratch_folder() as scratch:
+        # Not copy.copy: dbt's own __reduce_ex__ puts a manifest's lookups in the wrong fields.
+        session = Session(project, replace(project.manifest), scratch)
+        if not session.manifest.flat_graph:  # One read from a file has no `graph` for macros.
+            session.manifest.build_flat_graph()  # type: ignore[no-untyped-call]
+        adapter = _adapter(session)
+        file = _duckdb_file(adapter)
+        if file and not file.exists():  # Connecting would create it.
+            raise session.cannot_connect(f"there is no database at {file.absolute()}.")
+        try:
+            yield session
+        finally:
+            if file:  # dbt-duckdb holds the file's lock until the process ends.
+                adapter.connections.close_all_connections()
+
+
+def _adapter(session: Session) -> Any:
+    """Given a manifest, `parse` only resolves the profile. It does not connect."""
+    from dbt.adapters.factory import FACTORY
+
+    if error := session.run(["parse"]).exception:
+        raise session.cannot_connect(error)
+    return next(iter(FACTORY.adapters.values()))
+
+
+def _duckdb_file(adapter: Any) -> Path | None:
+    if adapter.type() != "duckdb" or getattr(adapter.config.credentials, "remote", None):
+        return None
+    path = adapter.config.credentials.path
+    is_elsewhere = "://" in path or path.startswith((":memory:", "md:", "motherduck:", "ducklake:"))
+    return None if is_elsewhere else Path(path).expanduser()

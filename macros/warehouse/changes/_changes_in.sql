@@ -1,0 +1,29 @@
+{# The hours in which a source has rows that were loaded after `since`, or the `problem` with asking.
+   With no `since` there is no query. #}
+{% macro _changes_in(unique_id, since) %}
+    {% set node = graph.sources[unique_id] %}
+    {% set problem = dbt_cascade._why_not_asked(node) %}
+    {% if problem or since is none %}
+        {{ return({'problem': problem}) }}
+    {% endif %}
+
+    {% set event_time = dbt_cascade._dated_by(node) %}
+    {# The freshness filter is left out: it usually keeps only recent dates, and late rows have old ones. #}
+    {% set loaded %}
+        select {{ event_time }} as happened_at
+        from {{ dbt_cascade._stored(node) }}
+        where {{ dbt_cascade._time_filter('(' ~ node.loaded_at_field ~ ')', dbt_cascade._first_load_after(since), none) }}
+    {% endset %}
+    {# A date stands for its whole day, whichever hours a model reads. #}
+    {% set type = adapter.get_column_schema_from_query(get_empty_subquery_sql(loaded))[0].dtype %}
+    {% set size = 'day' if type | lower == 'date' else 'hour' %}
+
+    {% set batches = dbt_cascade._batches_with_rows(dbt_cascade._subquery(loaded, 'loaded'), 'happened_at', size) %}
+    {% set sql %}
+        select batch_start
+        from {{ dbt_cascade._subquery(batches, 'batches') }}
+        {# Placeholders such as 9999-12-31 are in no batch. #}
+        where batch_start < {{ dbt_cascade._batch_literal(dbt_cascade._utc(9999, 1, 1)) }}
+    {% endset %}
+    {{ return({'problem': none, 'batch_size': size, 'batches': dbt_cascade._batch_starts(sql)}) }}
+{% endmacro %}

@@ -1,0 +1,28 @@
+{# The {rows, event_time} of the parents that show on which dates `node` should have rows.
+   A parent that cannot be queried is replaced by its own parents. Parents with no event_time are
+   too, but only where no other has one: beside a dated parent they are lookups. #}
+{% macro _dated_parents(node, compiled, seen) %}
+    {% set parents = [] %}
+    {% for id in node.depends_on.nodes | default([]) if id in graph.nodes or id in graph.sources %}
+        {% do parents.append(graph.nodes.get(id) or graph.sources[id]) %}
+    {% endfor %}
+
+    {% set found = [] %}
+    {% for parent in parents | selectattr('config.event_time') | list or parents if parent.unique_id not in seen %}
+        {% do seen.append(parent.unique_id) %}
+        {% if not parent.config.event_time %}
+            {% set rows = none %}
+        {% elif parent.config.materialized == 'ephemeral' %}
+            {% set rows = parent.unique_id in compiled and dbt_cascade._subquery(compiled[parent.unique_id], 'inlined') %}
+        {% else %}
+            {% set rows = dbt_cascade._stored(parent) %}
+        {% endif %}
+
+        {% if rows %}
+            {% do found.append({'rows': rows | string, 'event_time': dbt_cascade._dated_by(parent)}) %}
+        {% elif parent.depends_on %}
+            {% do found.extend(dbt_cascade._dated_parents(parent, compiled, seen)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}

@@ -1,0 +1,13 @@
+{# The Python library's way in: log, as JSON, what `macro` returns for each set of arguments.
+   dbt_cascade/project/warehouse/asking.py reads these lines. #}
+{% macro _answer_each(macro, questions) %}
+    {% do run_query('select 1 as is_connected') %}
+    {% do log('dbt_cascade is connected') %}
+    {% for question in questions %}
+        {% do log('dbt_cascade answers ' ~ tojson(dbt_cascade[macro](**question))) %}
+        {# Reading takes locks that would hold up other dbt runs until the last question. #}
+        {% if target.type == 'postgres' %}
+            {% do run_query('rollback') %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}

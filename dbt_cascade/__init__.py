@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from dbt_cascade.api.plans import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
     from dbt_cascade.api.resuming import resume as resume
+    from dbt_cascade.api.shortcuts import audit as audit
     from dbt_cascade.api.shortcuts import check as check
     from dbt_cascade.api.shortcuts import plan as plan
     from dbt_cascade.errors import CascadeError as CascadeError
@@ -21,6 +22,7 @@ _HOMES = {
     "Plan": "api.plans",
     "Project": "api.projects",
     "Window": "time.ranges",
+    "audit": "api.shortcuts",
     "check": "api.shortcuts",
     "plan": "api.shortcuts",
     "resume": "api.resuming",

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.planning import make_plan
 from dbt_cascade.api.plans import Plan
 from dbt_cascade.api.request import Changed, Request, Words, read_criteria
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.checks import Finding
 from dbt_cascade.project.settings import StrPath
+from dbt_cascade.project.warehouse.comparing import DEFAULT_TOLERANCE
 from dbt_cascade.time.text import When
 
 if TYPE_CHECKING:
@@ -95,6 +97,39 @@ class Project:
         criteria = read_criteria(select, exclude, selector)
         selection = self._workspace.select(criteria, state, against).selection
         return [finding for node in selection.nodes for finding in self._workspace.findings(node)]
+
+    def audit(
+        self,
+        select: Words | None = None,
+        *,
+        exclude: Words | None = None,
+        selector: str | None = None,
+        event_time_start: When | None = None,
+        event_time_end: When | None = None,
+        as_of: When | None = None,
+        ignore_columns: Words = (),
+        tolerance: float = DEFAULT_TOLERANCE,
+        state: StrPath | None = None,
+        against: str | None = None,
+        progress: Progress | None = None,
+    ) -> Audit:
+        """Compare each selected microbatch model's table with its own SQL, in the warehouse.
+
+        `progress(model, done, total)` is called while dbt runs, so it must not call dbt itself.
+        """
+        request, comparison = read_audit(
+            select,
+            exclude=exclude,
+            selector=selector,
+            event_time_start=event_time_start,
+            event_time_end=event_time_end,
+            as_of=as_of,
+            ignore_columns=ignore_columns,
+            tolerance=tolerance,
+            state=state,
+            against=against,
+        )
+        return run_audit(self._workspace, request, comparison, progress)
 
     def __repr__(self) -> str:
         dbt = self._workspace.dbt

@@ -5,6 +5,7 @@ from __future__ import annotations
 from inspect import signature
 from typing import Any
 
+from dbt_cascade.api.auditing import Audit, Progress, read_audit
 from dbt_cascade.api.plans import Plan
 from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request, Words
@@ -30,6 +31,15 @@ def check(select: Words | None = None, **options: Any) -> list[Finding]:
     """Find mistakes without running anything, by the keywords of `Project.load` and `.check`."""
     loading, rest = _split(options)
     return Project.load(**loading).check(select, **rest)
+
+
+def audit(
+    select: Words | None = None, *, progress: Progress | None = None, **options: Any
+) -> Audit:
+    """Compare stored tables with their SQL, by the keywords of `Project.load` and `.audit`."""
+    loading, rest = _split(options)
+    read_audit(select, **rest)  # A mistyped date should not wait for a parse.
+    return Project.load(**loading).audit(select, progress=progress, **rest)
 
 
 def _split(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

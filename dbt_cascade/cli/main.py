@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from dbt_cascade import __version__
+from dbt_cascade.cli.audit_command import audit_command
 from dbt_cascade.cli.check_command import check_command
 from dbt_cascade.cli.plan_command import plan_command
 from dbt_cascade.cli.resume_command import resume_command
@@ -49,7 +50,7 @@ def cli() -> None:
     """Plan exactly which dbt microbatches a change reaches."""
 
 
-for command in (plan_command, resume_command, check_command):
+for command in (plan_command, resume_command, check_command, audit_command):
     cli.add_command(command)
 
 

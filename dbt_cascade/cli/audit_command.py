@@ -1,0 +1,87 @@
+"""`dbt-cascade audit`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dbt_cascade.cli import options
+from dbt_cascade.cli.options import option
+from dbt_cascade.cli.terminal import FINDINGS, say
+from dbt_cascade.errors import RequestError
+
+if TYPE_CHECKING:
+    from dbt_cascade.outputs.audit_result import ModelAudit
+
+_NEED_A_PLAN = ("pretty", "output_file", "html", "job_dir", "script", "no_tests")
+
+
+@click.command("audit", cls=options.DbtStyleCommand)
+@options.selection_options
+@options.date_options
+@options.as_of_option
+@option(
+    "ignore_columns",
+    "--ignore-column [MODEL.]NAME",
+    "A column to leave out, such as a load time. Repeatable.",
+    multiple=True,
+)
+@option("--tolerance FRACTION", "How far floats may differ. [1e-9]", type=float, default=1e-9)
+@option("--strict", "Also exit 1 when a model is not judged.")
+@options.format_option
+@options.project_options
+@option("--plan", "Also plan the wrong batches and all that they affect, and write the job.")
+@option("--pretty", "With --plan: print the plan as a tree.")
+@option("-o", "--output-file PATH", "With --plan: the plan JSON. [target/zhao/dbt_plan.json]")
+@option("--html", "With --plan: also write a report to target/zhao/dbt-plan/.")
+@options.job_dir_option
+@option("--script FILE", "With --plan: also write a shell script of dbt build commands.")
+@option("--no-tests", "With --plan: leave tests out of the job and the steps.")
+@click.pass_context
+def audit_command(
+    ctx: click.Context, /, format: str, plan: bool, strict: bool, **keywords: Any
+) -> None:
+    """Compare each selected microbatch model's table with its own SQL, batch by batch and inside
+    the warehouse. Nothing is written there.
+
+    With no dates, it covers each model's begin to its last complete batch.
+
+    Exit status: 0 no difference, 1 a difference, 2 bad input.
+    """
+    import json
+
+    from dbt_cascade.api.shortcuts import audit
+    from dbt_cascade.cli.plan_files import Destinations, deliver
+    from dbt_cascade.outputs.audit_table import audit_totals
+
+    given = {name: keywords[name] for name in _NEED_A_PLAN if keywords[name]}
+    destinations = Destinations.take(keywords)
+    no_tests = keywords.pop("no_tests")
+    if plan:
+        destinations.discard_older_work()
+    _refuse_contradictions(given, plan, format)
+
+    result = audit(**keywords, progress=_show_progress)
+    click.echo(json.dumps(result.to_dict(), indent=2) if format == "json" else result)
+    say([*(f"warning: {warning}" for warning in result.warnings), audit_totals(result.models)])
+    if plan:
+        deliver(result.plan(no_tests=no_tests), destinations)
+    elif any(model.wrong_batches or model.has_no_table for model in result.models):
+        say(["To plan the repair, add --plan."])
+    ctx.exit(FINDINGS if result.differing or (strict and result.not_judged) else 0)
+
+
+def _refuse_contradictions(given: dict[str, Any], plan: bool, format: str) -> None:
+    if given and not plan:
+        raise RequestError(f"--{next(iter(given)).replace('_', '-')} is for the plan. Add --plan.")
+    if given.get("output_file") == "-":
+        raise RequestError("the audit's own result goes to stdout. Give --output-file a path.")
+    if "pretty" in given and format == "json":
+        raise RequestError("--pretty would print into the JSON. Leave out one of them.")
+
+
+def _show_progress(model: ModelAudit, done: int, total: int) -> None:
+    from dbt_cascade.outputs.audit_table import verdict
+
+    say([f"[{done}/{total}] {model.name}: {verdict(model)}"])

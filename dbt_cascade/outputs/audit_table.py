@@ -1,0 +1,55 @@
+"""An audit as text: one line a model, and the totals."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dbt_cascade.outputs.audit_result import ModelAudit
+from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.outputs.tree import counted
+from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.text import describe_ranges
+
+_HEADINGS = ("model", "result", "wrong batches", "missing rows", "extra rows", "")
+_ALIGNMENTS = "<<>>><"
+
+
+def render_audit(models: Sequence[ModelAudit]) -> str:
+    rows = [_HEADINGS, *map(_cells, models)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{align}{width}" for align, width in zip(_ALIGNMENTS, widths, strict=True)]
+    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
+
+
+def verdict(model: ModelAudit) -> str:
+    return model.status.replace("_", " ")
+
+
+def audit_totals(models: Sequence[ModelAudit]) -> str:
+    counts = Counter(model.status for model in models)
+    return (
+        f"{counted(len(models), 'model')}: {counts['ok']:,} ok, {counts['differs']:,} different, "
+        f"{counts['not_judged']:,} not judged"
+    )
+
+
+def _cells(model: ModelAudit) -> tuple[str, ...]:
+    counts = ("-", "-", "-")
+    if model.covered:
+        wrong = f"{len(model.wrong_batches):,} of {model.batch_count:,}"
+        counts = (wrong, f"{model.missing_rows:,}", f"{model.extra_rows:,}")
+    return (model.name, verdict(model), *counts, "; ".join(_remarks(model)))
+
+
+def _remarks(model: ModelAudit) -> Iterator[str]:
+    if model.reason:
+        yield model.reason
+    if model.has_no_table:
+        yield "its table does not exist"
+    if model.wrong:
+        yield some_of([describe_ranges(Ranges([w]), model.node.grain) for w in model.wrong])
+    if model.only_in_sql:
+        yield f"the table has no column {some_of(model.only_in_sql)}"
+    if model.only_in_table:
+        yield f"the SQL has no column {some_of(model.only_in_table)}"

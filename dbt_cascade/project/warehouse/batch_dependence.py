@@ -1,0 +1,110 @@
+"""Find what makes a model's SQL mean something else without a batch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import nodes as jinja
+
+from dbt_cascade.project.graphing import PACKAGE
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+_TELLTALES = {
+    "this": "`this`",
+    "is_incremental": "is_incremental()",
+    "window_start": "window_start() beyond a plain filter",
+    "window_end": "window_end() beyond a plain filter",
+    "model.batch": "model.batch beyond a plain trim",
+}
+
+# `where day >= START and day < END`, which only cuts rows, as wref() and in_batch() do.
+_RANGE = r"(?<![\w(])(?:where|and)\s+(?P<column>[\w.\"`]+)\s*>=\s*{}\s+and\s+(?P=column)\s*<\s*{}"
+_WINDOW_BOUND = r"\{{-?\s*(?:\w+\.)?window_%s\([^()]*\)\s*-?}}"
+_BATCH_BOUND = r"'\{{-?\s*model\.batch\.event_time_%s\s*-?}}'"
+_PLAIN_FILTER = re.compile(
+    _RANGE.format(_WINDOW_BOUND % "start", _WINDOW_BOUND % "end"), re.IGNORECASE
+)
+_PLAIN_TRIM = re.compile(
+    r"\{%-?\s*if\s+model\.batch\s*-?%}\s*"
+    + _RANGE.format(_BATCH_BOUND % "start", _BATCH_BOUND % "end")
+    + r"\s*\{%-?\s*endif\s*-?%}",
+    re.IGNORECASE,
+)
+
+
+class BatchDependence:
+    def __init__(self, manifest: Manifest) -> None:
+        from dbt.adapters.factory import get_adapter_package_names
+
+        self._manifest = manifest
+        trusted = {PACKAGE, *get_adapter_package_names(manifest.metadata.adapter_type)}
+        self._macros: dict[str, list[Any]] = {}
+        for macro in manifest.macros.values():
+            if macro.package_name not in trusted:
+                # adapter.dispatch('x') may pick any `adapter__x`.
+                for name in {macro.name, macro.name.rpartition("__")[2]}:
+                    self._macros.setdefault(name, []).append(macro)
+        self._names: dict[str, set[str]] = {}
+
+    def of(self, unique_id: str) -> str | None:
+        """Why the model cannot be compared with its own SQL, if there is a reason."""
+        model: Any = self._manifest.nodes[unique_id]
+        if model.language != "sql":
+            return "it is a Python model"
+        if model.config.get("sql_header"):
+            return "it has a sql_header, which a read-only audit does not run"
+        for user in self._reached_from(model, set()):
+            if used := sorted(self._names_in(user) & _TELLTALES.keys()):
+                through = "" if user is model else f", through {user.name}"
+                return f"its SQL uses {_TELLTALES[used[0]]}{through}"
+        return None
+
+    def _reached_from(self, user: Any, seen: set[str]) -> Iterator[Any]:
+        """A model or macro, and the macros and ephemeral models that go into its SQL.
+
+        dbt's own list of a model's macros has those of its hooks, and lacks those under `execute`.
+        """
+        if user.unique_id in seen:
+            return
+        seen.add(user.unique_id)
+        yield user
+        parents = (self._manifest.nodes.get(id_) for id_ in getattr(user.depends_on, "nodes", ()))
+        inlined = [parent for parent in parents if parent and parent.is_ephemeral_model]
+        called = [m for name in sorted(self._names_in(user)) for m in self._macros.get(name, ())]
+        for other in (*called, *inlined):
+            yield from self._reached_from(other, seen)
+
+    def _names_in(self, user: Any) -> set[str]:
+        from dbt_common.clients.jinja import get_environment
+
+        if user.unique_id not in self._names:
+            text = user.macro_sql if user.resource_type == "macro" else user.raw_code
+            text = _PLAIN_TRIM.sub("", _PLAIN_FILTER.sub("", text))
+            self._names[user.unique_id] = set(_names(get_environment().parse(text)))
+        return self._names[user.unique_id]
+
+
+def _names(node: jinja.Node) -> Iterator[str]:
+    """The macros that a template calls, and its uses of `this` and `model.batch`."""
+    match node:
+        case jinja.Call(node=jinja.Name(name="config")):
+            return  # Hooks are no part of the query.
+        case jinja.Call(node=jinja.Getattr(attr="dispatch"), args=[jinja.Const(value=name), *_]):
+            yield name
+        case (
+            jinja.Getattr(node=jinja.Name(name="model"), attr="batch")
+            | jinja.Getitem(node=jinja.Name(name="model"), arg=jinja.Const(value="batch"))
+            | jinja.Call(node=jinja.Getattr(attr="get"), args=[jinja.Const(value="batch"), *_])
+            | jinja.Getattr(attr="event_time_start" | "event_time_end")
+        ):
+            yield "model.batch"
+        case jinja.Call(node=jinja.Name(name=name) | jinja.Getattr(attr=name)):
+            yield name
+        case jinja.Name(name="this", ctx="load"):
+            yield "this"
+    for child in node.iter_child_nodes():
+        yield from _names(child)

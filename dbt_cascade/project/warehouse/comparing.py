@@ -1,0 +1,66 @@
+"""The terms on which a table is compared with its SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.start import horizon_of
+from dbt_cascade.errors import RequestError
+from dbt_cascade.project.warehouse.asking import Question
+from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.text import timestamp
+
+DEFAULT_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    dates: Window | None
+    as_of: datetime
+    ignored: tuple[str, ...]
+    """Each is `column`, or `model.column`."""
+    tolerance: float
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tolerance, int | float) or not 0 <= self.tolerance < 1:
+            raise RequestError(
+                f"--tolerance is a fraction of the value, from 0 and below 1, not "
+                f"{self.tolerance!r}. For one part in a million, give 1e-6."
+            )
+
+    def span(self, node: Node) -> Ranges:
+        """The batches of the given dates, or else all complete ones. None is before `begin`."""
+        grain = node.batch_size
+        begin = grain.floor(node.begin)
+        if self.dates is None:
+            return Ranges.between(begin, grain.floor(horizon_of(self.as_of)))
+        return Ranges.between(max(begin, grain.floor(self.dates.start)), grain.ceil(self.dates.end))
+
+    def question(self, node: Node, sql: str) -> Question:
+        """The arguments of the `_audit` macro."""
+        span = self.span(node)
+        return {
+            "unique_id": node.unique_id,
+            "sql": sql,
+            "start": timestamp(span.start),
+            "end": timestamp(span.end),
+            "ignored": [_column(node, name) for name in self.ignored],
+            "tolerance": float(self.tolerance),
+        }
+
+    def unused(self, left_out: Iterable[tuple[Node, str]]) -> list[str]:
+        """The ignored names that match none of the columns that were `left_out`."""
+        used = {
+            name
+            for node, column in left_out
+            for name in self.ignored
+            if _column(node, name) == column.lower()
+        }
+        return [name for name in self.ignored if name not in used]
+
+
+def _column(node: Node, name: str) -> str:
+    return name.removeprefix(f"{node.name}.").lower()

@@ -1,0 +1,25 @@
+{# The CTE `unmatched`: each distinct row that the two sides hold a different number of times, and
+   the table's `surplus` of it. Grouping makes NULLs equal, and reads each side once. #}
+{% macro _unmatched_rows(node, table, sql, span, columns) %}
+    {% set event_time = dbt_cascade._dated_by(node) %}
+    {% set batch_start = dbt.date_trunc(node.config.batch_size, dbt_cascade.utc_timestamp(event_time)) %}
+    {% set keys = (['batch_start'] + columns | map(attribute='alias') | list) | join(', ') %}
+    unmatched as (
+        select {{ keys }}, sum(weight) as surplus
+        from (
+            {% for side, rows, weight in (('stored', table, 1), ('expected', dbt_cascade._subquery(sql, 'expected'), -1)) %}
+                select
+                    cast({{ batch_start }} as {{ dbt.type_timestamp() }}) as batch_start,
+                    {% for column in columns -%}
+                        cast({{ column[side] }} as {{ column.type }}) as {{ column.alias }},
+                    {% endfor -%}
+                    {{ weight }} as weight
+                from {{ rows }}
+                where {{ dbt_cascade._time_filter(event_time, *span) }}
+                {{ 'union all' if loop.first }}
+            {% endfor %}
+        ) as both_sides
+        group by {{ keys }}
+        having sum(weight) <> 0
+    )
+{% endmacro %}

@@ -74,6 +74,15 @@ def test_copy_puts_the_command_on_the_clipboard(show):
     assert copied.count("dbt build --select trend") == 2
 
 
+def test_without_a_clipboard_the_command_is_selected_with_no_added_line_break(show):
+    page = show(plans.shop())
+    page.evaluate("delete Navigator.prototype.clipboard")
+    find(page, ".row", "trend").click()
+    page.get_by_role("button", name="Copy").click()
+
+    assert page.evaluate("getSelection().toString()") == page.text_content("#panel pre")
+
+
 def test_search_narrows_the_timeline_and_marks_the_graph(show):
     page = show(plans.shop())
     press(page, "/", "R", "e", "Space", "n")

@@ -1,0 +1,126 @@
+"""An Airflow 3 task group that plans when it runs, then builds each model in a task of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import BaseOperator, Param, TaskGroup
+
+from dbt_cascade.errors import ProjectError, RequestError, suggestion
+from dbt_cascade.integrations.pipeline import PARAMETERS, Pipeline
+from dbt_cascade.integrations.running import DbtRun
+from dbt_cascade.integrations.shape import Narrowing
+from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.project.settings import StrPath
+
+try:
+    from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+except ImportError:  # Before Airflow 3.2.
+    from airflow.exceptions import AirflowFailException, AirflowSkipException
+
+__all__ = ["cascade_params", "cascade_task_group"]
+
+_JSON_TYPES: dict[type, str] = {str: "string", list: "array"}
+
+
+def cascade_params() -> dict[str, Param]:
+    """Params for the DAG, which give its trigger form a field for each."""
+    return {
+        name: Param(None, description, type=["null", _JSON_TYPES[kind]])
+        for name, (kind, description) in PARAMETERS.items()
+    }
+
+
+def cascade_task_group(
+    project_dir: StrPath,
+    *,
+    group_id: str = "dbt",
+    manifest: StrPath | None = None,
+    only: Narrowing | None = None,
+    default_args: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> TaskGroup:
+    """Add the tasks to the current DAG. `options` are keywords of `dbt_cascade.plan`.
+
+    `manifest` gives the tasks and their order, and `only` is asked of each model in it whether
+    it gets a task. `default_args` go to every task of the group.
+    """
+    pipeline = Pipeline.define(project_dir, manifest, only, **options)
+    with TaskGroup(group_id, default_args=dict(default_args or {})) as group:
+        plan = CascadePlanOperator(task_id="plan", pipeline=pipeline)
+        tasks: dict[str, BaseOperator] = {}
+        for name, after in pipeline.shape.after.items():
+            # A task skips itself only once it runs, so a failure passes through those with no work.
+            tasks[name] = CascadeBuildOperator(
+                task_id=name,
+                trigger_rule="none_failed",
+                project_dir=pipeline.project_dir,
+                plan_task_id=plan.task_id,
+            )
+            tasks[name].set_upstream([tasks[other] for other in after] or plan)
+        # Without it, a last model that has no work would skip whatever follows the group.
+        done = EmptyOperator(task_id="done", trigger_rule="none_failed_min_one_success")
+        done.set_upstream(
+            [plan, *(task for task in tasks.values() if not task.downstream_task_ids)]
+        )
+    return group
+
+
+class CascadePlanOperator(BaseOperator):  # type: ignore[misc]
+    """Plans the run, and leaves each task's job in XCom under that task's id."""
+
+    def __init__(self, *, pipeline: Pipeline, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._pipeline = pipeline
+
+    def execute(self, context: Any) -> None:
+        run, instance = context["dag_run"], context["ti"]
+        try:
+            self._refuse_misspelt(run.conf or {})
+            run_time = run.data_interval_end or run.run_after
+            jobs = self._pipeline.plan(context["params"], run_time, self.log)
+        except RequestError as error:
+            raise AirflowFailException(str(error)) from None  # No retry would help.
+        by_task_id = {self.task_group.child_id(name): job for name, job in jobs.items()}
+        # This worker has parsed the DAG for itself, perhaps from a newer manifest.
+        scheduled = instance.get_task_states(run.dag_id, run_ids=[run.run_id])[run.run_id]
+        if missing := [task_id for task_id in by_task_id if task_id not in scheduled]:
+            raise ProjectError(
+                f"this run has no task {some_of(missing)}. Give the DAG processor the same "
+                "manifest.json as the workers, and start a new run."
+            )
+        for task_id, job in by_task_id.items():
+            instance.xcom_push(task_id, job)
+
+    def _refuse_misspelt(self, conf: Mapping[str, Any]) -> None:
+        """Airflow takes any key, and the run would build yesterday and report success."""
+        for key in conf.keys() - PARAMETERS.keys() - set(self.dag.params):
+            if hint := suggestion(key, PARAMETERS):
+                raise RequestError(
+                    f"the run's conf has '{key}', which is no param.{hint} "
+                    "If it is meant for another task, add it to the DAG's params."
+                )
+
+
+class CascadeBuildOperator(BaseOperator):  # type: ignore[misc]
+    """Runs the job that the planning task left for it, or skips."""
+
+    def __init__(self, *, project_dir: Path, plan_task_id: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._project_dir = project_dir
+        self._plan_task_id = plan_task_id
+        self._run: DbtRun | None = None
+
+    def execute(self, context: Any) -> None:
+        job = context["ti"].xcom_pull(self._plan_task_id, key=self.task_id)
+        if job is None:
+            raise AirflowSkipException("the plan has no work for this task")
+        self._run = DbtRun(job, self._project_dir)
+        self._run.run(self.log.info)
+
+    def on_kill(self) -> None:
+        if self._run:
+            self._run.stop()

@@ -118,8 +118,10 @@ class Plan:
 
     def to_job(self) -> Job:
         self._refuse_compat()
-        unbounded = walk(self._selection.graph, replace(self.origin.start, horizon=DUSK))
-        ranges = {id_: change.ranges for id_, change in unbounded.items()}
+        start, ranges = self.origin.start, {}
+        if any(model.ranges.end >= start.horizon for model in self):
+            unbounded = walk(self._selection.graph, replace(start, horizon=DUSK))
+            ranges = {id_: change.ranges for id_, change in unbounded.items()}
         return Job.of(self._tasks, ranges, self.launch, self.origin, datetime.now(timezone.utc))
 
     def write_job(self, job_dir: StrPath | None = None) -> list[str]:

@@ -50,7 +50,7 @@ class Workspace:
             retry_flags=tuple(dbt.options.for_retry()),
             step_flags=tuple(dbt.options.but(target=dbt.target).for_steps()),
         )
-        self._tests = sorted(reader.tests(), key=lambda test: test.unique_id)
+        self._tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}
         self._findings: dict[Node, list[Finding]] = {}
 
@@ -112,7 +112,7 @@ class Workspace:
                 f"'{criteria}' selects no model{left}.{hint or ' Try it with `dbt ls`.'}"
             )
         warnings = [
-            PlanWarning(None, f"'{part}' matches nothing", "unmatched_selector")
+            PlanWarning(None, f"'{part}' matches no model", "unmatched_selector")
             for part in listing.unmatched
             if not selecting.state_methods(self.dbt, Criteria(part)) and not criteria.selector
         ]
@@ -122,5 +122,7 @@ class Workspace:
                 "dates. For all of it, plan with --changed NAME"
             )
             warnings.append(PlanWarning(None, message, "state_selection"))
-        tests = tuple(test for test in self._tests if test.unique_id in listing.unique_ids)
+        tests = self._tests
+        if listing.lists_tests:
+            tests = tuple(test for test in tests if test.unique_id in listing.unique_ids)
         return Selected(Selection(self.graph, ids), tests, tuple(warnings))

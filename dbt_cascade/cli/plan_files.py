@@ -20,6 +20,7 @@ from dbt_cascade.outputs.steps import is_our_script
 from dbt_cascade.project.settings import absolute, find_project
 
 _STDOUT = "-"
+_READABLE_MODELS = 500
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def _write_report(plan: Plan) -> str:
 
 
 def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:
-    text = json.dumps(document, indent=2)
+    # Indenting is several times slower, and nobody reads a large plan as JSON.
+    text = json.dumps(document, indent=2 if len(plan) <= _READABLE_MODELS else None)
     if to.output_file == _STDOUT:
         click.echo(text)
         return {}

@@ -13,7 +13,7 @@ from pathlib import Path
 from dbt_cascade.cascade.tasks import Task
 from dbt_cascade.outputs.record import Launch, Origin
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import NEVER, Ranges, Window
+from dbt_cascade.time.ranges import NEVER, Ranges
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,6 @@ class JobTask:
             is_cumulative=model.node.is_cumulative,
             past_horizon=unbounded.get(task.unique_id, NEVER) - model.ranges,
         )
-
-    @property
-    def queries(self) -> list[Window]:
-        return list(self.grain.split(self.ranges, self.batches_per_query)) if self.grain else []
 
     @property
     def batch_count(self) -> int:

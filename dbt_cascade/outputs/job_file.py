@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,7 @@ def write_job(job: Job, folder: Path) -> list[str]:
         raise OutputError(
             f"{path} is where dbt keeps its own results. Give the job another folder."
         )
-    write_whole(path, json.dumps(to_document(job)))
+    write_whole(path, json.dumps(to_document(job), check_circular=False))
     return retry_args(folder, job.launch)
 
 
@@ -130,7 +132,7 @@ def _unfinished(task: JobTask) -> dict[str, Any]:
         instant = task.ranges.start.isoformat()
         result["batch_results"] = {
             "successful": [[instant, instant]],
-            "failed": _pairs(task.queries),
+            "failed": _queries(task.grain, task.ranges, task.batches_per_query),
         }
     return result
 
@@ -163,7 +165,13 @@ def _task(document: dict[str, Any]) -> JobTask:
     )
 
 
-def _pairs(windows: Ranges | list[Window]) -> list[list[str]]:
+@lru_cache(maxsize=64)
+def _queries(grain: Grain, ranges: Ranges, batches_per_query: int) -> list[list[str]]:
+    """Models near each other often have the same ranges."""
+    return _pairs(grain.split(ranges, batches_per_query))
+
+
+def _pairs(windows: Iterable[Window]) -> list[list[str]]:
     return [[window.start.isoformat(), window.end.isoformat()] for window in windows]
 
 

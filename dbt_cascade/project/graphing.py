@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -65,14 +65,15 @@ class GraphReader:
     def graph(self) -> Graph:
         return Graph(map(self._node, self._members.values()))
 
-    def tests(self) -> Iterator[DbtTest]:
-        data_tests = [n for id_, n in self._manifest.nodes.items() if id_.startswith("test.")]
-        test: Any
-        for test in [*data_tests, *self._manifest.unit_tests.values()]:
-            is_unit_test = test.resource_type == "unit_test"
-            if parents := self._parents(test):
-                selector = self._selectors.of(test)
-                yield DbtTest(test.unique_id, test.name, selector, parents, is_unit_test)
+    def tests(self, skipped_types: Collection[str]) -> Iterator[DbtTest]:
+        nodes: dict[str, Any] = {**self._manifest.nodes, **self._manifest.unit_tests}
+        for id_ in sorted(nodes):
+            kind, test = id_.partition(".")[0], nodes[id_]
+            is_run = kind in ("test", "unit_test") and kind not in skipped_types
+            if is_run and (parents := self._parents(test)):
+                yield DbtTest(
+                    id_, test.name, self._selectors.of(test), parents, kind == "unit_test"
+                )
 
     def _node(self, node: Any) -> Node:
         config, kind = node.config, self._kind(node)

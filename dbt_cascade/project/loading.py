@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,8 +35,15 @@ class DbtProject:
     selectors: dict[str, Any]
     runs_batches: bool
     """False where a custom strategy makes dbt run microbatch models whole."""
+    selects_eagerly: bool
+    """Whether selecting a node selects all its tests, as it does by default."""
     hangs_at: int | None
     """dbt 1.10 deadlocks with this many models waiting on concurrent batches."""
+
+    @cached_property
+    def manifest_without_tests(self) -> Manifest:
+        nodes = {id_: n for id_, n in self.manifest.nodes.items() if not id_.startswith("test.")}
+        return replace(self.manifest, nodes=nodes, unit_tests={})
 
 
 def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
@@ -78,6 +86,7 @@ def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
         packages_dir=root / config.packages_install_path,
         selectors=config.manifest_selectors,
         runs_batches=manifest.use_microbatch_batches(config.project_name),
+        selects_eagerly=config.args.INDIRECT_SELECTION == "eager",
         hangs_at=_threads(options, config.threads) if can_hang else None,
     )
 

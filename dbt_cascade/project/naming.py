@@ -37,6 +37,18 @@ def aliases(node: Any) -> tuple[str, ...]:
     return short, full_name(node), node.name, short.replace(".v", "_v")
 
 
+def ids_by_fqn(manifest: Any) -> dict[str, str] | None:
+    """By the names that `dbt ls` prints most cheaply. None if two nodes share one."""
+    names = [(".".join(node.fqn), id_) for id_, node in manifest.nodes.items()]
+    names += [(full_name(source), id_) for id_, source in manifest.sources.items()]
+    names += [
+        (f"unit_test:{test.package_name}.{test.versioned_name}", id_)
+        for id_, test in manifest.unit_tests.items()
+    ]
+    ids = dict(names)
+    return ids if len(ids) == len(names) else None
+
+
 class ExactSelectors:
     """A bare name also selects any folder, package or other node of that name."""
 

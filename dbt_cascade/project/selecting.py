@@ -13,6 +13,7 @@ from typing import Any
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.project.baseline import parse_merge_base
 from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.naming import ids_by_fqn
 from dbt_cascade.project.runner import invoke, scratch_folder
 
 _STATE_METHODS = r"(state|result|source_status)"
@@ -23,6 +24,8 @@ _STATE_FILES = {
 }
 _BUILT_OR_READ = ("model", "seed", "snapshot", "source")
 _TESTS = ("test", "unit_test")
+# Only through these operators can a test bring a model into a selection.
+_ANCESTORS = re.compile(r"(?:^|[\s,])(?:\d*\+|@)")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Criteria:
 @dataclass(frozen=True)
 class Listing:
     unique_ids: frozenset[str]
+    lists_tests: bool
+    """If not, dbt selects every test of a selected node."""
     unmatched: tuple[str, ...]
     """The parts of the criteria that match nothing."""
 
@@ -73,17 +78,24 @@ def list_nodes(
             _require_artifact(method, state)
         if "source_status" in methods:
             _copy_current_freshness(project, scratch)
-        types = [*_BUILT_OR_READ, *(t for t in _TESTS if t not in project.options.skipped_types)]
+        # Listing costs time for each node, and most nodes are tests.
+        lists_tests = bool(criteria.exclude or criteria.selector) or not project.selects_eagerly
+        types = [*_BUILT_OR_READ, *(_TESTS if lists_tests else ())]
+        needs_tests = lists_tests or methods or _ANCESTORS.search(criteria.select)
+        manifest = project.manifest if needs_tests else project.manifest_without_tests
+        by_fqn = ids_by_fqn(manifest)
         args = [
             *("ls", *project.options.for_loading(), "--no-write-json", f"--target-path={scratch}"),
             *(f"--{name}={value}" for name, value in vars(criteria).items() if value),
             # Spelled out, so that no DBT_* variable changes them.
             f"--state={state if methods else scratch / 'none'}",
             f"--resource-type={' '.join(types)}",
-            *("--exclude-resource-type=analysis", "--output=json", "--output-keys=unique_id"),
+            "--exclude-resource-type=analysis",
+            *(["--output=selector"] if by_fqn else ["--output=json", "--output-keys=unique_id"]),
         ]
-        rows = invoke(args, f"select '{criteria}'", project.manifest, note_unmatched)
-    return Listing(frozenset(json.loads(row)["unique_id"] for row in rows), tuple(unmatched))
+        rows = invoke(args, f"select '{criteria}'", manifest, note_unmatched)
+    ids = frozenset(by_fqn[row] if by_fqn else json.loads(row)["unique_id"] for row in rows)
+    return Listing(ids, lists_tests, tuple(unmatched))
 
 
 def _require_artifact(method: str, state: Path | None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date, datetime, timedelta, timezone
+from functools import lru_cache
 
 from dateutil.parser import isoparse
 
@@ -88,6 +89,7 @@ def _parse(when: When, option: str) -> tuple[datetime, bool]:
     return instant, not time
 
 
+@lru_cache(maxsize=4096)
 def timestamp(instant: datetime) -> str:
     """`2026-07-01T00:00:00`, which dbt's flags accept."""
     return instant.isoformat()[:19]

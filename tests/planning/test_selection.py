@@ -30,7 +30,7 @@ def test_methods_operators_and_named_selectors(small):
     ]:
         assert names(loaded.plan(**request, **JULY_1)) == expected
     assert [str(w) for w in loaded.plan("a nothing", **JULY_1).warnings] == [
-        "'nothing' matches nothing"
+        "'nothing' matches no model"
     ]
     for request, message in [
         ({"select": "bb"}, "'bb' selects no model. Did you mean 'b'"),

@@ -40,6 +40,7 @@ _FIXES = {
     "Could not find profile named": "Add it to profiles.yml, or name another with --profiles-dir.",
     "does not have a target named": "Name one of those with --target.",
     "Env var required but not provided": "Set that variable, or give env_var() a default.",
+    "Syntax error near line": "If that line looks right, look for a tab or a no-break space in it.",
     "codec can't decode": "One of the project's files is not UTF-8. Save it as UTF-8.",
 }
 

@@ -65,7 +65,7 @@ def read_settings(project_dir: Path) -> Settings:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = _mapping(yaml.safe_load(path.read_bytes()), path, "the file")
+        document = _mapping(yaml.safe_load(_with_plain_spaces(path.read_bytes())), path, "the file")
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise ProjectError(
             f"{path} is not readable YAML. Mend it or save it as UTF-8: {error}"
@@ -90,6 +90,11 @@ def _read(path: Path) -> dict[str, Any]:
             raise ProjectError(f"{path}: {key} must be a whole number of days, but is {value!r}.")
         values["max_days"] = int(days)
     return values
+
+
+def _with_plain_spaces(text: bytes) -> bytes:
+    """Lines pasted from a web page hold no-break spaces."""
+    return text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def _mapping(value: Any, path: Path, what: str) -> dict[Any, Any]:

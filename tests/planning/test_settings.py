@@ -21,6 +21,7 @@ def test_files_merge_from_the_git_root_down(tmp_path):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("30", '"30"').replace("uv run dbt", "[uv, run, dbt]").encode(),
     ],

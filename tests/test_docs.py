@@ -1,0 +1,148 @@
+"""The examples and figures in the README and the manual are real."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from datetime import date, timedelta
+
+import pytest
+import yaml
+
+from dbt_cascade import Project
+from dbt_cascade.cli.main import cli
+from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.project.settings import Settings, read_settings
+from integration_tests import warehouse
+from tests.harness import REPO, microbatch
+from tests.harness.shop import Shop
+from tests.planning.small import JULY_1
+from tests.running.ledger import windowed
+
+PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (REPO / page).read_text(), re.DOTALL)
+
+
+def table_rows(page, first_cell):
+    lines = re.findall(rf"^\| ({first_cell}.*) \|$", (REPO / page).read_text(), re.MULTILINE)
+    return [[cell.strip(" *") for cell in line.split("|")] for line in lines]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return Shop(tmp_path_factory.mktemp("docs") / "shop")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples(shop, monkeypatch, page):
+    monkeypatch.chdir(shop.dir)
+    failed, attempted = doctest.testfile(str(REPO / page), module_relative=False)
+    assert (failed, attempted > 3) == (0, True)
+
+
+def test_commands(shop):
+    warehouse.execute(shop.database, warehouse.LOAD)
+    for block in [blocks("README.md", "sh")[-1], *blocks("docs/running.md", "sh")]:
+        for program, *args in map(shlex.split, block.splitlines()):
+            {"dbt": shop.dbt, "dbt-cascade": shop.cascade}[program](*args)
+    assert warehouse.execute(shop.database, "select count(*) from daily_revenue") == [(1,)]
+
+
+@pytest.mark.slow
+def test_the_demo(tmp_path):
+    demo = Shop(tmp_path / "shop").dir / "demo.py"
+    printed = subprocess.run(
+        [sys.executable, demo], capture_output=True, text=True, check=True
+    ).stdout
+    assert re.findall(r"=> (\d+) rows", printed) == ["28", "0"]
+    assert "leaves 28 rows stale" in (REPO / "README.md").read_text()
+
+
+def test_the_readmes_model_is_the_shops():
+    assert blocks("README.md", "sql") == [
+        (REPO / "integration_tests/models/metrics/revenue_7d.sql").read_text()
+    ]
+
+
+def test_yaml_examples(tmp_path):
+    (tmp_path / "zhao.yml").write_text(blocks("docs/cli.md", "yaml")[0])
+    assert read_settings(tmp_path) == Settings(
+        "uv run dbt", "--target prod --threads 8", "origin/main", 120
+    )
+    (model,) = yaml.safe_load(blocks("docs/rules.md", "yaml")[0])["models"]
+    assert str(read_declaration(model["config"]["meta"]["zhao"]).window) == "lookback 6 days"
+
+
+def test_the_chain_planned_both_ways(duckdb_project):
+    rows = table_rows("README.md", r"\w+ \|[\w ]+\| \d")
+    for name, reads, back, ahead, *_ in rows:
+        sql = "select 1 as day" + "".join(
+            f", {{{{ ref('{parent}') }}}}" for parent in reads.split()
+        )
+        duckdb_project.write(
+            {f"models/{name}.sql": microbatch(sql, {"lookback": back, "lookahead": ahead})}
+        )
+    loaded = Project.load(duckdb_project.dir)
+    for column, compat in [(4, "zhao"), (5, None)]:
+        models = loaded.plan("daily+", compat=compat, **JULY_1).to_dict()["models"]
+        spans = [f"{m['event_time_start'][5:10]}..{m['event_time_end'][5:10]}" for m in models]
+        assert spans == [row[column] for row in rows] != []
+
+
+def test_the_rows_that_zhaos_windows_leave_stale(duckdb_project):
+    project = duckdb_project
+    project.write(
+        {
+            "models/sales.sql": microbatch("select * from app.raw_sales"),
+            "models/summed.sql": microbatch(
+                windowed("sales", "interval 2 days preceding and current row"), {"lookback": 2}
+            ),
+            "macros/sabotage.sql": "{% macro sabotage() %}true{% endmacro %}",
+        }
+    )
+    loaded, documented = Project.load(project.dir), table_rows("docs/from-zhao.md", r"\d\d-")
+    for column, compat in [(2, "zhao"), (3, None)]:
+        project.sql("""
+            create or replace table sales as select day::date as day, 10 as total
+            from range(date '2026-06-20', date '2026-07-10', interval 1 day) t(day);
+            create or replace table summed as select day, 30 as total from sales;
+            create or replace table raw_sales as select day, if(day = '2026-07-01', 100, 10) as total from sales""")
+        for model in loaded.plan("sales+", compat=compat, **JULY_1).to_dict()["models"]:
+            end = date.fromisoformat(model["event_time_end"][:10]) + timedelta(days=1)
+            project.dbt(
+                "run",
+                "-s",
+                model["name"],
+                "--event-time-start",
+                model["event_time_start"],
+                "--event-time-end",
+                end,
+            )
+        totals = dict(project.sql("select strftime(day, '%m-%d'), total::text from summed"))
+        assert [totals[row[0]] for row in documented] == [row[column] for row in documented] != []
+    assert all(row[1] == row[3] for row in documented)
+
+
+def test_every_flag_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    flags = {
+        flag for command in cli.commands.values() for param in command.params for flag in param.opts
+    }
+    assert {flag for flag in flags if not re.search(rf"{flag}\b", manual)} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    def exists(file, anchor):
+        target = page.parent / file if file else page
+        if not target.exists() or not anchor:
+            return target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if not exists(*link)] == []

@@ -63,6 +63,11 @@ COMPARED = {
     "rounded_numeric": (typed(1.23, "numeric(9, 2)"), typed("1.2345", "numeric(9, 4)"), None),
     "rounded_float": (typed(0.12, "numeric(9, 2)"), typed("0.1250000000001", "float8"), None),
     "wrongly_rounded": (typed(0.12, "numeric(9, 2)"), typed(0.126, "float8"), (1, 1)),
+    "rounded_time": (
+        typed("'2026-01-02 10:00:00'", "timestamp(0)"),
+        typed("'2026-01-02 10:00:00.4'", "timestamp"),
+        None,
+    ),
     "large_integers": (typed(10**17, "bigint"), typed(10**17 + 1, "bigint"), (1, 1)),
     "short_text": (typed("'abc'", "varchar(3)"), typed("'abcd'", "text"), (1, 1)),
     "same_json": (typed("'[1]'", "json"), typed("'[1]'", "json"), None),

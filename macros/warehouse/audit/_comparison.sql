@@ -1,12 +1,12 @@
 {# The `type` in which to compare a stored column with the SQL's. Floats get a relative `tolerance`
    too, and a `slack` of half the last digit where the table rounds them to a fixed scale. #}
-{% macro _comparison(stored, expected, tolerance) %}
+{% macro _comparison(table, stored, expected, tolerance) %}
     {% set type = stored.data_type | lower %}
     {% set scale = modules.re.match('(?:numeric|decimal|number)\\(\\d+, ?(\\d+)\\)$', type) %}
     {% set digits = scale.group(1) | int if scale else 0 if stored.is_integer() else none %}
     {% set is_float = stored.is_float() or (expected and expected.is_float() and (scale or stored.is_number())) %}
     {% if not is_float %}
-        {{ return({'type': adapter.dispatch('grouping_type', 'dbt_cascade')(stored)}) }}
+        {{ return({'type': dbt_cascade._grouping_type(table, stored)}) }}
     {% endif %}
 
     {% set double = {'postgres': 'double precision', 'duckdb': 'double'}.get(target.type, dbt.type_float()) %}
@@ -16,17 +16,4 @@
         'tolerance': [tolerance, 0.000001] | max if is_single and tolerance else tolerance,
         'slack': 0 if digits is none else 0.5 / 10 ** digits,
     }) }}
-{% endmacro %}
-
-
-{# The stored type, so that the SQL's values are rounded as an insert would round them.
-   Text stands in where a cast would cut a string short, or the type cannot be grouped. #}
-{% macro default__grouping_type(column) %}
-    {{ return(dbt.type_string() if column.is_string() else column.data_type) }}
-{% endmacro %}
-
-
-{% macro postgres__grouping_type(column) %}
-    {% set groups = column.is_number() or column.dtype.startswith(('bool', 'date', 'time', 'interval', 'jsonb', 'uuid')) %}
-    {{ return(column.data_type if groups else 'text') }}
 {% endmacro %}

@@ -19,7 +19,7 @@
         {% elif name is none %}
             {% do names.only_in_table.append(column.name) %}
         {% else %}
-            {% set how = dbt_cascade._comparison(column, typed | selectattr('name', 'eq', name) | first, tolerance) %}
+            {% set how = dbt_cascade._comparison(table, column, typed | selectattr('name', 'eq', name) | first, tolerance) %}
             {% do how.update(alias='c' ~ loop.index, stored=adapter.quote(column.name), expected=adapter.quote(name)) %}
             {% do columns['floats' if 'tolerance' in how else 'exact'].append(how) %}
         {% endif %}

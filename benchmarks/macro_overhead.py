@@ -1,4 +1,4 @@
-"""What wref() and in_batch() add to a batch: `python -m benchmarks.macro_overhead`.
+"""What wref() and in_batch() add to a batch.
 
 The same model is written with the macros, and with ref() and a hand-made trim. Copies of both run
 in one `dbt run` on DuckDB, where a batch is at its cheapest. We take the median CPU time of a
@@ -13,6 +13,7 @@ from time import process_time
 
 from dbt.cli.main import dbtRunner
 
+from benchmarks.timing import duration, header, row
 from tests.harness import DbtProject, DuckDB, microbatch
 
 SIZES = (20, 2000)
@@ -90,10 +91,6 @@ def _run(project, models):
 
 
 def main():
+    header("Project", "`ref()`", "`wref()` and `in_batch()`", "Difference")
     for label, plain, widened in measure():
-        times = f"ref {plain * 1000:.1f} ms, wref {widened * 1000:.1f} ms"
-        print(f"{label}: {times}, {widened / plain - 1:+.1%}")
-
-
-if __name__ == "__main__":
-    main()
+        row(label, duration(plain), duration(widened), f"{widened / plain - 1:+.1%}")

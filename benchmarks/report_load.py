@@ -1,4 +1,4 @@
-"""How long the HTML report takes to write and to open: `python -m benchmarks.report_load`.
+"""How long the HTML report takes to write and to open.
 
 The page counts as usable when it has loaded from a file, taken a key that selects a model, and
 painted that model's panel. The graph is laid out when first shown, so it is timed apart. Each
@@ -11,6 +11,7 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
+from benchmarks.timing import duration, header, row
 from tests.report import plans
 from tests.report.chromium import chromium
 
@@ -59,7 +60,7 @@ def _press(page, key, then_shown):
         raise RuntimeError(f"{key} did not show {then_shown}")
 
 
-if __name__ == "__main__":
+def main():
+    header("Models", "Written", "Usable in Chromium", "First showing of the graph")
     for size, seconds in measure().items():
-        times = ", ".join(f"{name} {value:.2f} s" for name, value in seconds._asdict().items())
-        print(f"{size:,} models: {times}")
+        row(f"{size:,}", *map(duration, seconds))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -46,7 +45,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         start = _start_from_dates(request, selection, anchor, as_of)
 
     max_days = workspace.settings.max_days
-    outcome = cascade(selection, start, max_days, shlex.join(workspace.launch.dbt_command))
+    outcome = cascade(selection, start, max_days, workspace.launch.standalone_command)
     if request.compat:
         outcome = zhao_outcome(selection, start.asked, anchor, outcome, max_days)
     else:

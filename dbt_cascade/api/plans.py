@@ -103,12 +103,14 @@ class Plan:
         """A self-contained page on which to review the plan."""
         from dbt_cascade.outputs.report import render_report
 
-        return render_report(self.origin, self.launch, self.outcome, self.steps)
+        return render_report(
+            self.origin, self.launch, self.outcome, self.steps, self._selection.graph
+        )
 
     def _repr_html_(self) -> str:
         from dbt_cascade.outputs.report import render_notebook
 
-        return render_notebook(self.origin, self.outcome)
+        return render_notebook(self.origin, self.outcome, self._selection.graph)
 
     def to_table(self) -> agate.Table:
         """One row for each window of each model."""

@@ -41,14 +41,15 @@ class Workspace:
         self.dbt = dbt
         self.settings = settings
         self.graph = reader.graph()
+        options = dbt.options.for_running()
         self.launch = Launch(
             dbt_command=tuple(dbt_command),
             project_dir=str(dbt.root),
             results_path=str(dbt.target_dir / "run_results.json"),
             # `dbt retry` takes the target from the job, whatever its command line says.
-            options={**dbt.options.values, "target": dbt.target},
-            retry_flags=tuple(dbt.options.for_retry()),
-            step_flags=tuple(dbt.options.but(target=dbt.target).for_steps()),
+            options={**options.values, "target": dbt.target},
+            retry_flags=tuple(options.for_retry()),
+            step_flags=tuple(options.but(target=dbt.target).for_steps()),
         )
         self._tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}

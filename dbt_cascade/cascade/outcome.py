@@ -99,6 +99,14 @@ class Stale(NodeRanges):
 
     reason: Reason
     repair: str
+    """The way to repair it, in words."""
+    command: str | None = None
+    """The dbt command in those words, if there is one."""
+
+    @property
+    def is_doubt(self) -> bool:
+        """Whether it only may be stale."""
+        return self.reason == "time_link_assumed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from math import ceil
 
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
+from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
 from dbt_cascade.cascade.staleness import left_stale, possibly_stale
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import Change, walk
@@ -20,14 +21,17 @@ DEFAULT_MAX_DAYS = 90
 
 
 def cascade(
-    selection: Selection, start: Start, max_days: int = DEFAULT_MAX_DAYS, dbt_command: str = "dbt"
+    selection: Selection,
+    start: Start,
+    max_days: int = DEFAULT_MAX_DAYS,
+    as_command: AsCommand = plain_dbt,
 ) -> Outcome:
     changes = walk(selection.graph, start)
     faults = _faults(selection, start, changes)
     models = _planned_models(selection, changes)
     _refuse_too_many_batches(models)
     stale = (
-        *left_stale(selection, start, changes, dbt_command),
+        *left_stale(selection, start, changes, as_command),
         *possibly_stale(selection, start, changes),
     )
     batched = [model for model in models if model.action == "batches"]

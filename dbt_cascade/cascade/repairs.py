@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from shlex import quote
+from collections.abc import Callable
+from shlex import join, quote
 
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import typed_range
+
+AsCommand = Callable[[list[str]], str]
+"""Makes a shell command of dbt arguments, with the plan's own target and vars."""
+
+
+def plain_dbt(args: list[str]) -> str:
+    return join(["dbt", *args])
 
 
 def changed_flags(node: Node, ranges: Ranges) -> str:
@@ -20,13 +28,21 @@ def by_planning(node: Node, ranges: Ranges) -> str:
     return f"plan again with {changed_flags(node, ranges)}"
 
 
-def by_hand(node: Node, ranges: Ranges, dbt_command: str) -> str:
-    name = quote(node.name)
-    below = f"{by_planning(node, ranges)} --exclude {name}"
+def whole_rebuild(node: Node) -> list[str] | None:
+    """The dbt arguments that rebuild a manual model from nothing. A snapshot has none."""
     if node.kind is Kind.SNAPSHOT:
-        return f"dbt cannot rewrite a snapshot's history: correct its old rows, then {below}"
-    flag = "" if node.kind is Kind.FULL_REFRESH else " --full-refresh"
-    return f"run `{dbt_command} run -s {name}{flag}`, then {below}"
+        return None
+    return [
+        "run",
+        "-s",
+        node.selector,
+        *(["--full-refresh"] if node.kind is Kind.INCREMENTAL else []),
+    ]
+
+
+def by_hand(node: Node, ranges: Ranges, command: str | None) -> str:
+    first = f"run `{command}`" if command else "correct the snapshot's old rows yourself"
+    return f"{first}, then {by_planning(node, ranges)} --exclude {quote(node.name)}"
 
 
 def after_parent(origin: Node) -> str:

@@ -15,7 +15,7 @@ _UNTOUCHED = Change(NEVER, NEVER, NEVER, ())
 
 
 def left_stale(
-    selection: Selection, start: Start, changes: Mapping[str, Change], dbt_command: str
+    selection: Selection, start: Start, changes: Mapping[str, Change], as_command: repairs.AsCommand
 ) -> Iterator[Stale]:
     """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
     graph = selection.graph
@@ -34,13 +34,12 @@ def left_stale(
         wrong[id_] = ranges
         if own:
             origins[id_] = node
-            by_hand = ACTIONS[node.kind] == "manual"
-            repair = (
-                repairs.by_hand(node, ranges, dbt_command)
-                if by_hand
-                else repairs.by_planning(node, ranges)
-            )
-            yield Stale(node, ranges, reason, repair)
+        if own and ACTIONS[node.kind] == "manual":
+            args = repairs.whole_rebuild(node)
+            command = as_command(args) if args else None
+            yield Stale(node, ranges, reason, repairs.by_hand(node, ranges, command), command)
+        elif own:
+            yield Stale(node, ranges, reason, repairs.by_planning(node, ranges))
         elif _is_stored(node) or (node.kind is Kind.VIEW and id_ in selection.ids):
             yield Stale(node, ranges, "reads_stale", repairs.after_parent(origins[id_]))
 

@@ -107,6 +107,7 @@ def _stale(entry: Stale) -> dict[str, Any]:
         "windows": windows_document(entry.ranges),
         "reason": entry.reason,
         "repair": entry.repair,
+        "command": entry.command,
     }
 
 

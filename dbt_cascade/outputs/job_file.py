@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
@@ -23,6 +24,7 @@ FILE_NAME = "run_results.json"
 DEFAULT_FOLDER = Path("target", "zhao", "job")
 
 _OURS = "dbt_cascade"
+_JOB_START = re.compile(rb'"dbt_cascade":\s*\{\s*"format_version"')
 _RESULTS_SCHEMA = "https://schemas.getdbt.com/dbt/run-results/v6.json"
 
 
@@ -116,7 +118,7 @@ def from_document(document: dict[str, Any]) -> Job:
 
 def _is_job(path: Path) -> bool:
     with path.open("rb") as file:
-        return f'"{_OURS}": {{"format_version"'.encode() in file.read(1 << 20)
+        return bool(_JOB_START.search(file.read(1 << 20)))
 
 
 def _result(unique_id: str, status: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +36,10 @@ class Launch:
     """By dbt's parameter name, with the resolved `target`."""
     retry_flags: tuple[str, ...]
     step_flags: tuple[str, ...]
+
+    def standalone_command(self, args: list[str]) -> str:
+        """A shell command that acts on the plan's project and target from any folder."""
+        return shlex.join([*self.dbt_command, *args, *self.step_flags])
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,17 @@ def totals_rows(models: Sequence[PlannedModel], stale: Sequence[Stale]) -> dict[
         if totals.batches < totals.wide_window_batches:
             work += f" (one wide window would run {totals.wide_window_batches:,})"
         rows = {"planned": f"{counted(totals.models, 'model')}, {work}"}
-    count = len({entry.unique_id for entry in stale})
-    return {**rows, "left stale": counted(count, "model") if count else "nothing"}
+    sure, doubted = stale_counts(stale)
+    left = [counted(sure, "model")] * bool(sure) + [f"perhaps {counted(doubted, 'model')}"] * bool(
+        doubted
+    )
+    return {**rows, "left stale": ", and ".join(left) or "nothing"}
+
+
+def stale_counts(stale: Sequence[Stale]) -> tuple[int, int]:
+    """How many models are left stale, and how many others may be."""
+    sure = {entry.unique_id for entry in stale if not entry.is_doubt}
+    return len(sure), len({entry.unique_id for entry in stale} - sure)
 
 
 def aligned(rows: Mapping[str, str]) -> Iterator[str]:

@@ -72,6 +72,13 @@ class DbtOptions:
     def but(self, **changes: Value) -> DbtOptions:
         return DbtOptions({**self.values, **changes}, self.skipped_types)
 
+    def for_running(self) -> DbtOptions:
+        """Once the selection is made, only deferral needs the state."""
+        unused = () if self.values.get("defer") else ("state",)
+        return DbtOptions(
+            {k: v for k, v in self.values.items() if k not in unused}, self.skipped_types
+        )
+
     def for_loading(self) -> list[str]:
         """Flags for our own calls: those that decide what the project and the selection are."""
         return _flags({k: v for k, v in self.values.items() if k in _SHAPE_THE_PROJECT})

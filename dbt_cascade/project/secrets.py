@@ -6,18 +6,20 @@ import re
 from dbt_cascade.errors import RequestError
 
 PREFIX = "DBT_ENV_SECRET"
+# A shorter value, such as the user name `dbt`, turns up in ordinary text by chance.
+_SHORTEST = 6
 
 
 def scrub(text: str) -> str:
-    for pattern in _patterns().values():
-        text = pattern.sub("*****", text)
+    for value in _secrets().values():
+        text = text.replace(value, "*****")
     return text
 
 
 def refuse_secrets(text: str, option: str) -> None:
     """`text` is about to be recorded in the plan and the job."""
     named = re.findall(rf"{PREFIX}\w*", text)
-    held = [name for name, pattern in _patterns().items() if pattern.search(text)]
+    held = [name for name, value in _secrets().items() if value in text]
     if found := named or held:
         raise RequestError(
             f"{option} holds the secret {found[0]}, and would be written into the plan and the "
@@ -25,13 +27,6 @@ def refuse_secrets(text: str, option: str) -> None:
         )
 
 
-def _patterns() -> dict[str, re.Pattern[str]]:
-    """A short secret counts only as a word of its own, or it would be found everywhere."""
-    secrets = {name: value.strip() for name, value in os.environ.items() if name.startswith(PREFIX)}
-    return {
-        name: re.compile(
-            re.escape(value) if len(value) >= 8 else rf"(?<!\w){re.escape(value)}(?!\w)"
-        )
-        for name, value in secrets.items()
-        if value
-    }
+def _secrets() -> dict[str, str]:
+    values = {name: value.strip() for name, value in os.environ.items() if name.startswith(PREFIX)}
+    return {name: value for name, value in values.items() if len(value) >= _SHORTEST}

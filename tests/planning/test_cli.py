@@ -147,7 +147,7 @@ def test_the_job_never_takes_the_place_of_dbts_results(small):
 
 
 def test_no_secret_is_written_or_shown(small):
-    env = {"DBT_ENV_SECRET_TOKEN": "hunter2-hunter2"}
+    env = {"DBT_ENV_SECRET_TOKEN": "hunter2-hunter2", "DBT_ENV_SECRET_USER": "dbt"}
     small.write(profile(type="duckdb", settings={"token": "{{ env_var('DBT_ENV_SECRET_TOKEN') }}"}))
     shown = small.cascade("-s", "a+", "--html", "--script", "target/zhao/run.sh", env=env).output
     for flags in (

@@ -63,7 +63,7 @@ def plan_of(
         start = starts.from_dates(selection, *ranges(dates), as_of)
     else:
         start = starts.from_yesterday(selection, as_of)
-    outcome = cascade(selection, start)
+    outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
     if compat:
         outcome = zhao_outcome(selection, start.asked, None, outcome, 90)
     origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90, compat)

@@ -10,7 +10,6 @@ import pytest
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
-from dbt_cascade.outputs.report import render_report
 from tests.harness import microbatch
 from tests.report import plans
 from tests.report.plans import HOSTILE, node, plan_of, ranges
@@ -104,7 +103,7 @@ def test_each_kind_of_range_has_its_own_mark():
 
 def test_with_the_graph_a_stale_model_keeps_its_edge_through_an_unselected_view():
     plan = plans.every_kind()
-    html = render_report(plan.origin, plan.launch, plan.outcome, plan.steps, plan._selection.graph)
+    html = plan.to_html()
     models = data_in(html)["models"]
     edges = [(models[parent], model) for model in models for parent in model["parents"]]
     assert ("weekly", "export") in [(parent["name"], child["name"]) for parent, child in edges]
@@ -114,7 +113,7 @@ def test_with_the_graph_a_stale_model_keeps_its_edge_through_an_unselected_view(
 def test_zhaos_layers_get_no_edge_that_zhao_does_not_see():
     nodes = [node("orders"), node("skipped", "orders"), node("weekly", "skipped")]
     plan = plan_of(nodes, dates="2026-07-01", unselected={"skipped"}, compat="zhao")
-    html = render_report(plan.origin, plan.launch, plan.outcome, (), plan._selection.graph)
+    html = plan.to_html()
     assert [model["parents"] for model in data_in(html)["models"]] == [[], []]
 
 

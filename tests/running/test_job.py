@@ -158,7 +158,8 @@ def test_a_model_that_always_refreshes_is_never_in_the_job(ledger):
     document = project.read_json("target/zhao/dbt_plan.json")
     assert len(project.sql("select * from rolling")) == 10
     assert ledger.wrong_tables() == {entry["name"] for entry in document["stale"]}
-    assert "`dbt run -s rolling`" in document["stale"][0]["repair"]
+    folders = f"--profiles-dir {project.dir} --project-dir {project.dir}"
+    assert document["stale"][0]["command"] == f"dbt run -s rolling {folders} --target dev"
     assert not any("rolling" in step["args"] for step in document["steps"])
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import shlex
 from typing import NamedTuple
 
 from dbt_cascade.cascade.tasks import Task
@@ -11,9 +9,6 @@ from dbt_cascade.outputs.job import shell_command
 from dbt_cascade.outputs.record import Launch
 from dbt_cascade.outputs.report.rows import Row
 from dbt_cascade.outputs.steps import build_steps
-
-# A repair is a sentence. Pasted whole, a shell would run its backticks and then their output.
-_COMMAND_IN_REPAIR = re.compile(r"run `(.+?)`, then ", re.DOTALL)
 
 _NOTES = {
     "compat": "None: zhao's windows leave rows stale, so they cannot be run.",
@@ -35,14 +30,7 @@ def command_for(row: Row, launch: Launch) -> Command:
     if row.role in _NOTES:
         return Command(note=_NOTES[row.role])
     if row.model is None or row.role == "manual":
-        repairs = (_COMMAND_IN_REPAIR.match(entry.repair) for entry in row.stale)
-        return next((_repair(found[1], launch) for found in repairs if found), Command())
+        return next((Command(e.command, _REPAIR_NOTE) for e in row.stale if e.command), Command())
     task = Task(row.node.unique_id, row.node.name, row.node.selector, (), row.model)
     lines = [shell_command(step.args, launch) for step in build_steps([task], launch)]
     return Command(" &&\n".join(lines), _BUILD_NOTE)
-
-
-def _repair(command: str, launch: Launch) -> Command:
-    """Without the plan's flags it would replace the table of dbt's default target."""
-    flags = shlex.join(launch.step_flags)
-    return Command(command if flags in command else f"{command} {flags}", _REPAIR_NOTE)

@@ -15,7 +15,7 @@ from dbt_cascade.outputs.report.bars import axis_for, bars, row_bars
 from dbt_cascade.outputs.report.columns import columns_of
 from dbt_cascade.outputs.report.commands import command_for
 from dbt_cascade.outputs.report.heading import horizon_label
-from dbt_cascade.outputs.report.rows import Row, is_doubt, report_rows
+from dbt_cascade.outputs.report.rows import Row, report_rows
 from dbt_cascade.outputs.steps import Step
 from dbt_cascade.outputs.tree import counted
 from dbt_cascade.time.ranges import Ranges
@@ -110,7 +110,7 @@ def _cause(cause: Cause) -> dict[str, str | None]:
 
 def _stale(entry: Stale) -> dict[str, str]:
     return {
-        "title": words.BAR_WORDS["doubt" if is_doubt(entry) else "stale"],
+        "title": words.BAR_WORDS["doubt" if entry.is_doubt else "stale"],
         "dates": describe_ranges(entry.ranges, entry.node.grain),
         "reason": words.STALE_WORDS[entry.reason],
         "repair": entry.repair,

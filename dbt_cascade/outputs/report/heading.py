@@ -10,7 +10,6 @@ from typing import NamedTuple
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Outcome
 from dbt_cascade.outputs.record import Launch, Origin
-from dbt_cascade.outputs.report.rows import is_doubt
 from dbt_cascade.outputs.report.words import STALE_WORDS
 from dbt_cascade.outputs.steps import Step
 from dbt_cascade.outputs.summary import some_of
@@ -69,17 +68,11 @@ def action_counts(outcome: Outcome) -> list[str]:
     return [f"{counts[key]:,} {word}" for key, word in _ACTION_WORDS.items() if counts[key]]
 
 
-def stale_counts(outcome: Outcome) -> tuple[int, int]:
-    """How many models are left stale, and how many others may be."""
-    sure = {entry.unique_id for entry in outcome.stale if not is_doubt(entry)}
-    return len(sure), len({entry.unique_id for entry in outcome.stale} - sure)
-
-
 def notices(outcome: Outcome) -> Iterator[Notice]:
     """One for each reason to be stale, then one for each distinct warning."""
     groups: dict[tuple[str, str], list[str]] = {}
     for entry in outcome.stale:
-        label = "May be stale" if is_doubt(entry) else "Left stale"
+        label = "May be stale" if entry.is_doubt else "Left stale"
         groups.setdefault((label, STALE_WORDS[entry.reason]), []).append(entry.name)
     for warning in outcome.warnings:
         names = groups.setdefault(("Warning", warning.message), [])

@@ -7,15 +7,14 @@ from dbt_cascade.cascade.outcome import Outcome
 from dbt_cascade.outputs.record import Origin
 from dbt_cascade.outputs.report import assets, heading, words
 from dbt_cascade.outputs.report.bars import axis_for, row_bars
-from dbt_cascade.outputs.report.rows import known_graph, report_rows
+from dbt_cascade.outputs.report.rows import report_rows
 from dbt_cascade.outputs.summary import totals_rows, warning_lines
 
 _MOST_ROWS = 25
 _MOST_BARS = 40
 
 
-def render_notebook(origin: Origin, outcome: Outcome, graph: Graph | None = None) -> str:
-    graph = graph or known_graph(outcome)
+def render_notebook(origin: Origin, outcome: Outcome, graph: Graph) -> str:
     rows = [row for row in report_rows(origin, outcome, graph) if row.role != "changed"]
     shown = rows[:_MOST_ROWS]
     axis = axis_for(shown, origin)

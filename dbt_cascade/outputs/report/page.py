@@ -13,6 +13,7 @@ from dbt_cascade.outputs.report import assets, heading
 from dbt_cascade.outputs.report.details import page_data
 from dbt_cascade.outputs.report.rows import known_graph
 from dbt_cascade.outputs.steps import Step
+from dbt_cascade.outputs.summary import stale_counts
 
 _STYLES = ("theme.css", "page.css", "bars.css", "timeline.css", "graph.css", "panel.css")
 # Joined into one module, in this order, so each sees the names of those before it.
@@ -39,13 +40,12 @@ def render_report(
     launch: Launch,
     outcome: Outcome,
     steps: Sequence[Step],
-    graph: Graph | None = None,
+    graph: Graph,
 ) -> str:
-    """With the project's `graph`, stale models keep their edges through unselected views."""
-    if graph is None or origin.compat:  # zhao's layers know no path through an unselected model.
+    if origin.compat:  # zhao's layers know no path through an unselected model.
         graph = known_graph(outcome)
     script = assets.read("scripts", _SCRIPTS)
-    stale, maybe_stale = heading.stale_counts(outcome)
+    stale, maybe_stale = stale_counts(outcome.stale)
     return assets.template("report.html").render(
         title=heading.title(origin, graph),
         facts=heading.facts(origin, launch, steps),

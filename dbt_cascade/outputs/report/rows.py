@@ -30,15 +30,11 @@ class Row:
 
     @property
     def surely_stale(self) -> Ranges:
-        return union(entry.ranges for entry in self.stale if not is_doubt(entry))
+        return union(entry.ranges for entry in self.stale if not entry.is_doubt)
 
     @property
     def maybe_stale(self) -> Ranges:
-        return union(entry.ranges for entry in self.stale if is_doubt(entry)) - self.surely_stale
-
-
-def is_doubt(entry: Stale) -> bool:
-    return entry.reason == "time_link_assumed"
+        return union(entry.ranges for entry in self.stale if entry.is_doubt) - self.surely_stale
 
 
 def report_rows(origin: Origin, outcome: Outcome, graph: Graph) -> list[Row]:

@@ -1,7 +1,5 @@
 """How `dbt-cascade audit` grows with a table: its wall time, and its own process's peak memory.
 
-    python -m benchmarks.audit_scale [ROWS ...]
-
 It needs the Postgres server that `make postgres` starts.
 """
 
@@ -13,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.timing import duration, header, row
 from tests.harness import DbtProject, Postgres, microbatch
 
 SIZES = (1_000_000, 10_000_000)
@@ -84,6 +83,7 @@ def _audit(project: DbtProject, *args: str) -> tuple[dict, dict[str, float]]:
     return json.loads(finished.stdout)["models"][0], {"seconds": seconds, "peak_rss_mb": megabytes}
 
 
-if __name__ == "__main__":
-    for rows, figures in measure([int(size) for size in sys.argv[1:]] or SIZES).items():
-        print(f"{rows:>12,} rows  {figures['seconds']:6.1f} s  {figures['peak_rss_mb']:5.0f} MB")
+def main():
+    header("Rows on Postgres", "`dbt-cascade audit`", "Python's peak memory")
+    for rows, figures in measure().items():
+        row(f"{rows:,}", duration(figures["seconds"]), f"{figures['peak_rss_mb']:.0f} MB")

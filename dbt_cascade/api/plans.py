@@ -61,18 +61,13 @@ class Plan:
 
     @cached_property
     def launch(self) -> Launch:
-        """How dbt is started. Where dbt 1.10 would deadlock, it runs one thing at a time."""
+        """How dbt is started. Where dbt 1.10 would deadlock, it gets a thread to spare."""
         if self._hangs_at is None:
             return self._launch
         # dbt runs the first and the last batch by themselves.
         waiting = {m.unique_id for m in self if m.batch_count > 2 and m.node.may_run_concurrently}
-        if most_at_once(self._tasks, waiting) < self._hangs_at:
-            return self._launch
-        return replace(
-            self._launch,
-            options={**self._launch.options, "single_threaded": True},
-            step_flags=("--single-threaded", *self._launch.step_flags),
-        )
+        at_once = most_at_once(self._tasks, waiting)
+        return self._launch if at_once < self._hangs_at else self._launch.with_threads(at_once + 1)
 
     def __getitem__(self, name: str) -> PlannedModel:
         if name not in self._by_name:

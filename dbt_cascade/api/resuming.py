@@ -17,6 +17,7 @@ from dbt_cascade.time.text import When, parse_as_of
 class Resumed:
     done: tuple[str, ...]
     """The names of the models and tests that finished."""
+    failed_tests: tuple[str, ...]
     job: Job
     """What is left."""
     args: list[str]
@@ -50,4 +51,6 @@ def resume(
     rest = replace(rest, created_at=now)
     left = {task.unique_id for task in rest.tasks}
     done = tuple(task.name for task in job.tasks if task.unique_id not in left)
-    return Resumed(done, rest, job_file.write_job(rest, folder))
+    failed = {id_ for id_, result in found.items() if result.status == "fail"}
+    failed_tests = tuple(task.name for task in rest.tasks if task.unique_id in failed)
+    return Resumed(done, failed_tests, rest, job_file.write_job(rest, folder))

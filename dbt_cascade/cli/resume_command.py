@@ -32,6 +32,9 @@ def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
     models = [task for task in resumed.left if not task.is_test]
     for task in models:
         click.echo(f"{task.name} {describe_ranges(task.ranges, task.grain)}".rstrip())
+    if resumed.failed_tests:
+        note = "failed and will run again. If you mend a model or its rows, plan again instead"
+        say([f"note: {some_of(resumed.failed_tests)} {note}"])
     rows = {"done": some_of(resumed.done) or "nothing", "left": "nothing"}
     if not resumed.is_finished:
         batches = sum(task.batch_count for task in models)

@@ -22,7 +22,7 @@ _FINISHED = ("success", "pass", "warn", "no-op")
 
 @dataclass(frozen=True)
 class NodeResult:
-    is_finished: bool
+    status: str
     batches: list[Window]
     """Those that succeeded: the latest attempt's first."""
 
@@ -35,7 +35,7 @@ def read_results(path: Path, job: Job) -> dict[str, NodeResult]:
         if job.mark in (document["args"].get("exclude") or ()):
             return {
                 result["unique_id"]: NodeResult(
-                    result["status"] in _FINISHED,
+                    result["status"],
                     _windows((result.get("batch_results") or {}).get("successful", ())),
                 )
                 for result in document["results"]
@@ -70,7 +70,7 @@ def remaining(job: Job, results: Mapping[str, NodeResult], as_of: datetime | Non
             left[task.unique_id] = replace(task, after=after)
         elif task.grain and (ranges := _unbuilt(task, result.batches)):
             left[task.unique_id] = replace(task, after=after, ranges=ranges)
-        elif not task.grain and not result.is_finished:
+        elif not task.grain and result.status not in _FINISHED:
             left[task.unique_id] = replace(task, after=after)
     rest = replace(job, tasks=tuple(left.values()))
     return rest if as_of is None else _caught_up(rest, as_of)

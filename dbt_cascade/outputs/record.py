@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dbt_cascade.cascade.outcome import PlannedModel
@@ -36,6 +36,15 @@ class Launch:
     """By dbt's parameter name, with the resolved `target`."""
     retry_flags: tuple[str, ...]
     step_flags: tuple[str, ...]
+
+    def with_threads(self, count: int) -> Launch:
+        flag = ("--threads", str(count))  # dbt takes the last one given.
+        return replace(
+            self,
+            options={**self.options, "threads": str(count)},
+            retry_flags=(*self.retry_flags, *flag),
+            step_flags=(*self.step_flags, *flag),
+        )
 
     def standalone_command(self, args: list[str]) -> str:
         """A shell command that acts on the plan's project and target from any folder."""

@@ -16,11 +16,11 @@ SMOOTH = {"smooth": [4, 5, 6, 7]}
 OUTLOOK = {"outlook": [4, 5, 6, 7, 8, 9, 10]}
 
 
-def finish(ledger, **how):
+def finish(ledger, failed_tests=(), **how):
     """Resume, run what is left, and return the days that this built."""
     project = ledger.project
     resumed = resume(project_dir=project.dir, **how)
-    assert not resumed.is_finished
+    assert (resumed.is_finished, resumed.failed_tests) == (False, failed_tests)
     project.dbt(*resumed.args)
     assert ledger.wrong_tables() == set()
     assert resume(project_dir=project.dir).is_finished
@@ -41,7 +41,7 @@ def finish(ledger, **how):
 )
 def test_resume_rebuilds_what_is_left_and_no_more(ledger, failure, rebuilt):
     ledger.project.dbt(*ledger.plan(), env={"FAIL": failure}, status=1)
-    assert finish(ledger) == rebuilt
+    assert finish(ledger, failed_tests=("rolling_is_sane",) * (failure == "test")) == rebuilt
 
 
 def test_resume_mends_a_cumulative_model_after_a_bare_retry(ledger):

@@ -3,11 +3,21 @@
 import shutil
 from datetime import date, timedelta
 
-from benchmarks.projects import DATES, DAY, SHAPES, generated, load_source, parents_and_blocks
+from benchmarks.projects import (
+    DATES,
+    DAY,
+    SHAPES,
+    generated,
+    load_source,
+    model_text,
+    parents_and_blocks,
+)
 from benchmarks.timing import duration, header, row, run
 from tests.harness import peer
 
 PLAN = "target/zhao/dbt_plan.json"
+# Named on both sides, as in production, so that every command shares one parse cache.
+TARGET = ["--target", "dev"]
 
 
 def plan_and_run(project, *request):
@@ -18,11 +28,16 @@ def plan_and_run(project, *request):
 
 
 def zhao_one_model_at_a_time(project):
-    seconds = run([peer("zhao-dbt-plan"), "--select", "m0+", *DATES], project.dir).seconds
+    seconds = run(
+        [peer("zhao-dbt-plan"), "--select", "m0+", *DATES, "--dbt-args", " ".join(TARGET)],
+        project.dir,
+    ).seconds
     for model in project.read_json(PLAN)["models"]:
         end = date.fromisoformat(model["event_time_end"]) + timedelta(days=1)
         window = ["--event-time-start", model["event_time_start"], "--event-time-end", str(end)]
-        seconds += run(["dbt", "build", "--select", model["name"], *window], project.dir).seconds
+        seconds += run(
+            ["dbt", "build", "--select", model["name"], *window, *TARGET], project.dir
+        ).seconds
     return seconds
 
 
@@ -44,7 +59,7 @@ def correction(shape):
     models = list(parents_and_blocks(20, shape))
     with generated(models) as project:
         load_source(project, "2026-05-01", "2026-09-01")
-        run(["dbt", "compile"], project.dir)
+        run(["dbt", "compile", *TARGET], project.dir)
         rebuild_in_one_query_each(project, models)
         project.sql(f"update t0 set total = total + 1 where day = '{DAY}'")
         before = shutil.copytree(project.dir.parent, project.dir.parent / "before", symlinks=True)
@@ -56,18 +71,24 @@ def correction(shape):
             shutil.copytree(before / "project/target", project.dir / "target")
             return repair(project), len(right - rows_of(project, models))
 
+        def plan_ours(project):
+            return plan_and_run(project, "--select", "m0+", *DATES, *TARGET)
+
         zhao, zhao_wrong = timed(zhao_one_model_at_a_time)
-        ours, wrong = timed(lambda project: plan_and_run(project, "--select", "m0+", *DATES))
+        measured = [("by the day", *timed(plan_ours))]
         batches = project.read_json(PLAN)["metadata"]["totals"]["batches"]
-    work = f"one day through 20 models, {shape} ({batches} batches)"
-    row(
-        work,
-        "zhao, one model at a time",
-        duration(zhao),
-        duration(ours),
-        f"{zhao / ours:.1f}x",
-        f"{zhao_wrong} / {wrong}",
-    )
+        for name, parents, zhao_block in models:
+            block = {**zhao_block, "merge_batches": 31} if zhao_block else {"merge_batches": 31}
+            project.write({f"models/{name}.sql": model_text(parents, block)})
+        run(["dbt", "parse", *TARGET, "--target-path", before / "project/target"], project.dir)
+        measured.append(("`merge_batches: 31`", *timed(plan_ours)))
+    for how, ours, wrong in measured:
+        work = f"one day through 20 models, {shape} ({batches} batches), {how}"
+        compared(work, "zhao, one model at a time", zhao, ours, f"{zhao_wrong} / {wrong}")
+
+
+def compared(work, against, theirs, ours, wrong):
+    row(work, against, duration(theirs), duration(ours), f"{theirs / ours:.1f}x", wrong)
 
 
 def year():
@@ -77,16 +98,16 @@ def year():
     with generated(models) as stock, generated(models) as project:
         for each in (stock, project):
             load_source(each, "2026-01-01", "2027-01-01")
-            run(["dbt", "compile"], each.dir)
+            run(["dbt", "compile", *TARGET], each.dir)
             right = rebuild_in_one_query_each(each, models)
             for name, _, _ in rolling:
                 each.sql(f"delete from {name}")
-        dates = ["--select", "m1+", "--event-time-start", "2026-01-01", "--event-time-end"]
+        dates = [*TARGET, "--select", "m1+", "--event-time-start", "2026-01-01", "--event-time-end"]
         theirs = run(["dbt", "build", *dates, "2027-01-01"], stock.dir).seconds
         ours = plan_and_run(project, *dates, "2026-12-31", "--as-of", "2026-12-31")
         wrong = " / ".join(str(len(right ^ rows_of(each, models))) for each in (stock, project))
     work = "a year of 5 rolling models, `merge_batches: 92`"
-    row(work, "stock `dbt build`", duration(theirs), duration(ours), f"{theirs / ours:.1f}x", wrong)
+    compared(work, "stock `dbt build`", theirs, ours, wrong)
 
 
 def main():

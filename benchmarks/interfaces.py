@@ -3,7 +3,8 @@
 import sys
 from statistics import median
 
-from benchmarks.projects import DATES, DAY, generated, parents_and_blocks
+from benchmarks.backfill import rebuild_in_one_query_each
+from benchmarks.projects import DATES, DAY, generated, load_source, parents_and_blocks
 from benchmarks.timing import duration, header, row, run, seconds_of
 from dbt_cascade import Project
 
@@ -40,9 +41,6 @@ def measure(count):
 
 def measure_warehouse(count):
     """These need tables, and dbt compiles each model, so the usual size is smaller."""
-    from benchmarks.backfill import rebuild_in_one_query_each
-    from benchmarks.projects import load_source
-
     models = list(parents_and_blocks(count, "layered", seed=1))
     with generated(models) as project:
         load_source(project, "2026-01-01", "2026-08-01")

@@ -44,13 +44,14 @@ def parents_and_blocks(count, shape, seed=0):
 def model_text(parents, zhao):
     if not parents:
         return microbatch(
-            "select day, sum(total) as total from {{ source('raw', 't0') }} group by 1"
+            "select day, sum(total) as total from {{ source('raw', 't0') }} group by 1", zhao
         )
-    macro = "dbt_cascade.wref" if zhao else "ref"
+    has_window = zhao and "lookback" in zhao
+    macro = "dbt_cascade.wref" if has_window else "ref"
     rows = " union all ".join(f"select * from {{{{ {macro}('{parent}') }}}}" for parent in parents)
     summed = f"select day, sum(total) % 1000003 as total from ({rows}) group by 1"
-    if not zhao:
-        return microbatch(summed)
+    if not has_window:
+        return microbatch(summed, zhao)
     frame = f"interval {zhao['lookback']} days preceding and interval {zhao.get('lookahead', 0)} days following"
     sql = f"""
         with framed as (

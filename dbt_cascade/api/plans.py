@@ -119,7 +119,9 @@ class Plan:
         if any(model.ranges.end >= start.horizon for model in self):
             unbounded = walk(self._selection.graph, replace(start, horizon=DUSK))
             ranges = {id_: change.ranges for id_, change in unbounded.items()}
-        return Job.of(self._tasks, ranges, self.launch, self.origin, datetime.now(timezone.utc))
+        return Job.of(
+            self._tasks, ranges, self._job_launch, self.origin, datetime.now(timezone.utc)
+        )
 
     def write_job(self, job_dir: StrPath | None = None) -> list[str]:
         """Write the job, and return the arguments that make dbt or dbtRunner run it."""
@@ -140,6 +142,13 @@ class Plan:
     @cached_property
     def _tasks(self) -> tuple[Task, ...]:
         return order_tasks(self._selection, self.models, self._tests)
+
+    @property
+    def _job_launch(self) -> Launch:
+        """dbt's quick way to gate models on tests loses tests of several nodes below a source."""
+        run = {task.unique_id for task in self._tasks}
+        is_safe = all(len(test.parents) == 1 for test in self._tests if test.unique_id in run)
+        return replace(self.launch, options={"use_fast_test_edges": is_safe, **self.launch.options})
 
     def _refuse_compat(self) -> None:
         if self.origin.compat:

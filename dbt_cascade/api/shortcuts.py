@@ -11,7 +11,7 @@ from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request, Words
 from dbt_cascade.cascade.checks import Finding
 
-_LOAD_KEYWORDS = signature(Project.load).parameters.keys()
+LOAD_KEYWORDS = signature(Project.load).parameters.keys()
 
 
 def plan(select: Words | None = None, **options: Any) -> Plan:
@@ -22,14 +22,14 @@ def plan(select: Words | None = None, **options: Any) -> Plan:
         plan(select="tag:daily", event_time_start="2026-07-01", event_time_end="2026-07-01")
         plan(changed={"source:raw.orders": "2026-07-01"}, project_dir="shop", target="prod")
     """
-    loading, rest = _split(options)
+    loading, rest = split_keywords(options)
     Request.read(select, **rest)  # A mistyped date should not wait for a parse.
     return Project.load(**loading).plan(select, **rest)
 
 
 def check(select: Words | None = None, **options: Any) -> list[Finding]:
     """Find mistakes without running anything, by the keywords of `Project.load` and `.check`."""
-    loading, rest = _split(options)
+    loading, rest = split_keywords(options)
     return Project.load(**loading).check(select, **rest)
 
 
@@ -37,11 +37,12 @@ def audit(
     select: Words | None = None, *, progress: Progress | None = None, **options: Any
 ) -> Audit:
     """Compare stored tables with their SQL, by the keywords of `Project.load` and `.audit`."""
-    loading, rest = _split(options)
+    loading, rest = split_keywords(options)
     read_audit(select, **rest)  # A mistyped date should not wait for a parse.
     return Project.load(**loading).audit(select, progress=progress, **rest)
 
 
-def _split(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    loading = {name: value for name, value in options.items() if name in _LOAD_KEYWORDS}
+def split_keywords(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of `Project.load`, and the rest."""
+    loading = {name: value for name, value in options.items() if name in LOAD_KEYWORDS}
     return loading, {name: value for name, value in options.items() if name not in loading}

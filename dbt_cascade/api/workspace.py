@@ -81,7 +81,7 @@ class Workspace:
     def select(self, criteria: Criteria, state: StrPath | None, against: str | None) -> Selected:
         """With no `select` or `selector`, the whole project."""
         if not str(criteria):
-            criteria = replace(criteria, select="fqn:* source:*")
+            criteria = replace(criteria, select=selecting.EVERYTHING)
         methods = selecting.state_methods(self.dbt, criteria)
         with as_guest():
             if criteria in self._selections:

@@ -15,10 +15,12 @@ from typing import Any, Protocol
 from dbt_cascade.api.plans import Plan
 from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request
+from dbt_cascade.api.shortcuts import LOAD_KEYWORDS, split_keywords
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.integrations.shape import Narrowing, Shape
 from dbt_cascade.outputs import job_file, summary
 from dbt_cascade.outputs.record import UNSAFE_VARIABLES
+from dbt_cascade.project.selecting import EVERYTHING
 from dbt_cascade.project.settings import StrPath, find_project
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import union
@@ -34,9 +36,7 @@ PARAMETERS: dict[str, tuple[type, str]] = {
 }
 """What one run can ask for, with its type and its help. Each is a keyword of `plan()`."""
 
-_LOAD_KEYWORDS = signature(Project.load).parameters.keys()
 _PLAN_KEYWORDS = signature(Project.plan).parameters.keys() - {"self", "as_of", "compat"}
-_EVERYTHING = "fqn:* source:*"
 
 
 class Logger(Protocol):
@@ -59,7 +59,7 @@ class Pipeline:
         **options: Any,
     ) -> Pipeline:
         """Schedulers call this over and over, so it neither plans nor imports dbt."""
-        known = _LOAD_KEYWORDS | _PLAN_KEYWORDS
+        known = LOAD_KEYWORDS | _PLAN_KEYWORDS
         for name in options.keys() - known:
             hint = suggestion(name, known) or f" The options are {', '.join(sorted(known))}."
             raise RequestError(f"an orchestrated plan takes no option '{name}'.{hint}")
@@ -70,8 +70,7 @@ class Pipeline:
         self, parameters: Mapping[str, Any], run_time: datetime | None, log: Logger
     ) -> dict[str, dict[str, Any]]:
         """Plan one run, and return the job of each task that has work, as plain JSON."""
-        options = self._options_with(parameters)
-        loading = {name: options.pop(name) for name in options.keys() & _LOAD_KEYWORDS}
+        loading, options = split_keywords(self._options_with(parameters))
         request = Request.read(**options)  # A mistyped date should not wait for a parse.
         is_daily = not request.dates and not request.names_changes
         with _without_unsafe_variables(log):
@@ -89,7 +88,7 @@ class Pipeline:
         if "select" in asked:
             options.pop("selector", None)
         if not options.get("select") and not options.get("selector"):
-            options["select"] = _EVERYTHING
+            options["select"] = EVERYTHING
         return options
 
 

@@ -16,6 +16,8 @@ from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.naming import ids_by_fqn
 from dbt_cascade.project.runner import invoke, scratch_folder
 
+EVERYTHING = "fqn:* source:*"
+
 _STATE_METHODS = r"(state|result|source_status)"
 _STATE_FILES = {
     "state": "manifest.json",

@@ -103,7 +103,9 @@ def test_a_failing_test_holds_back_what_is_below_it_even_through_a_view(ledger):
             "models/far_below.sql": microbatch("select * from {{ ref('a_view') }}"),
         }
     )
-    project.dbt(*ledger.plan("--exclude", "a_view"), env={"FAIL": "test"}, status=1)
+    project.dbt(
+        *ledger.plan("--exclude", "a_view test_name:relationships"), env={"FAIL": "test"}, status=1
+    )
     assert ledger.wrong_tables() == {"smooth", "report"}
     assert (statuses(project)["rolling_is_sane"], statuses(project)["far_below"]) == (
         "fail",
@@ -113,8 +115,16 @@ def test_a_failing_test_holds_back_what_is_below_it_even_through_a_view(ledger):
 
 def test_a_failing_source_test_holds_back_everything(ledger):
     ledger.project.sql("insert into events values ('2026-03-05', null)")
-    ledger.project.dbt(*ledger.plan(), status=1)
+    ledger.project.dbt(*ledger.plan("--exclude", "test_name:relationships"), status=1)
     assert set(statuses(ledger.project).values()) == {"fail", "skipped"}
+
+
+def test_a_failing_test_of_two_models_holds_back_what_is_below_both(ledger):
+    ledger.project.sql("insert into smooth values ('2026-02-01', 1)")
+    ledger.project.dbt(*ledger.plan(), status=1)
+    assert [name for name, status in statuses(ledger.project).items() if status == "skipped"] == [
+        "report"
+    ]
 
 
 def test_a_test_that_is_not_in_the_job_holds_nothing_back(ledger):

@@ -33,11 +33,11 @@ benchmark: .venv/installed peers postgres
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[demo,dev]"
+	$(BIN)/pip install -qq --constraint constraints.txt --editable ".[demo,dev]"
 	touch $@
 
 # Both are programs that tests and benchmarks only run. Neither is imported or shipped.
 .venv-peers/installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet zhao-dbt-plan==0.2.1 dbt-core==2.0.0a4
+	.venv-peers/bin/pip install -qq zhao-dbt-plan==0.2.1 dbt-core==2.0.0a4
 	touch $@

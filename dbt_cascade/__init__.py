@@ -6,6 +6,7 @@ nothing until a name is asked for.
 
 TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
 if TYPE_CHECKING:
+    from dbt_cascade.api.auditing import Audit as Audit
     from dbt_cascade.api.plans import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
     from dbt_cascade.api.resuming import resume as resume
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Audit": "api.auditing",
     "CascadeError": "errors",
     "Plan": "api.plans",
     "Project": "api.projects",

@@ -40,6 +40,12 @@ class _PlanByDefault(click.Group):
         except CascadeError as error:
             click.echo(f"error: {error}", err=True)
             ctx.exit(BAD_INPUT)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            message = f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+            click.echo(f"error: {message}", err=True)
+            ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 

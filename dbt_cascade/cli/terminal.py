@@ -14,7 +14,6 @@ import click
 
 FINDINGS = 1
 
-_QUIET_SECONDS = 1.0
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -44,8 +43,10 @@ def working(on: str) -> Iterator[None]:
     done, began = threading.Event(), time.monotonic()
 
     def count() -> None:
-        while not done.wait(_QUIET_SECONDS):
+        while True:
             click.echo(f"{_CLEAR_LINE}{on}... {time.monotonic() - began:.0f} s", err=True, nl=False)
+            if done.wait(1):
+                break
         click.echo(_CLEAR_LINE, err=True, nl=False)
 
     counter = threading.Thread(target=count, daemon=True)

@@ -108,6 +108,7 @@ DATES = ["--event-time-start", "2026-07-02", "--event-time-end", "2026-07-01"]
         ),
         ({}, ["-o", "dbt_project.yml/plan.json"], "cannot write"),
         ({}, ["-o", "models"], "cannot write"),
+        ({}, ["-o", "x" * 300], "File name too long"),
         ({}, ["-o", "target/manifest.json"], "dbt's own file"),
         ({"zhao.yml": "dbt-args: ["}, [], "zhao.yml is not readable YAML"),
         ({"dbt_project.yml": "name: ["}, [], "Syntax error near line"),
@@ -181,7 +182,8 @@ def test_help_and_version_answer_without_dbt(program):
 
 def test_a_slow_parse_shows_progress_on_a_terminal(small):
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "dbt_cascade", "-s", "a+", "--target", "other"]
+    command = [sys.executable, "-m", "dbt_cascade", "-s", "a+"]
     subprocess.run(command, cwd=small.dir, stderr=terminal, check=True)
     shown = os.read(screen, 10_000).decode()
+    assert "parsing the project... 0 s" in shown
     assert shown.rpartition("\x1b[K")[2].startswith("note: ")

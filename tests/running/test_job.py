@@ -161,6 +161,19 @@ def test_a_bare_retry_leaves_nothing_stale_in_models_that_are_not_cumulative(led
     assert days_run(ledger.project.dir) == {"rolling": [5, 6, 7], "smooth": [4, 5, 6, 7, 8, 9, 10]}
 
 
+def test_a_changed_seed_is_reloaded_before_the_models_that_read_it(duckdb_project):
+    project = duckdb_project
+    project.configure(seeds={"+event_time": "day"})
+    project.write(
+        {
+            "seeds/rates.csv": "day,rate\n2026-01-01,1\n2026-01-02,2\n",
+            "models/priced.sql": microbatch("select * from {{ ref('rates') }}"),
+        }
+    )
+    project.dbt(*plan(changed="rates", as_of="2026-01-02", project_dir=project.dir).write_job())
+    assert project.sql("select rate from priced order by day") == [(1,), (2,)]
+
+
 def test_a_model_that_always_refreshes_is_never_in_the_job(ledger):
     project = ledger.project
     project.configure(models={"p": {"rolling": {"+full_refresh": True}}})

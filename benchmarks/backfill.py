@@ -28,10 +28,8 @@ def plan_and_run(project, *request):
 
 
 def zhao_one_model_at_a_time(project):
-    seconds = run(
-        [peer("zhao-dbt-plan"), "--select", "m0+", *DATES, "--dbt-args", " ".join(TARGET)],
-        project.dir,
-    ).seconds
+    request = ["--select", "m0+", *DATES, "--dbt-args", " ".join(TARGET)]
+    seconds = run([peer("zhao-dbt-plan"), *request], project.dir).seconds
     for model in project.read_json(PLAN)["models"]:
         end = date.fromisoformat(model["event_time_end"]) + timedelta(days=1)
         window = ["--event-time-start", model["event_time_start"], "--event-time-end", str(end)]

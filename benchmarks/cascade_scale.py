@@ -22,7 +22,7 @@ def timed(nodes, change=DAY):
             from_changes(selection, {"m0": ranges(change)}, parse_as_of("2026-07-31"), Found()),
         )
 
-    # As in the product, which pauses the collector while it works.
+    # As in the product, which all but pauses the collector while it works.
     gc.disable()
     seconds = seconds_of(plan, 9)
     gc.enable()

@@ -68,7 +68,7 @@ def refusal():
         capped = f"ulimit -v {MEMORY_CAP_KB}; exec dbt-cascade --changed m0=2026-01-01..9000-01-01"
         refused = run(["sh", "-c", capped], project.dir, statuses=(2,))
     cost = f"{duration(refused.seconds)} and {refused.peak_mb:.0f} MB"
-    return f"Under a 2 GB address cap, in {cost}, parse included: `{refused.output.strip()}`"
+    return f"Under a 2 GB address cap, in {cost}, parse included: `{refused.stderr.strip()}`"
 
 
 def main():
@@ -82,7 +82,7 @@ def main():
         for work in usual:
             row(work, duration(usual[work]), duration(large[work]))
         print()
-    imported = median(float(run([sys.executable, "-c", IMPORT], "/").output) for _ in range(9))
+    imported = median(float(run([sys.executable, "-c", IMPORT], "/").stdout) for _ in range(9))
     helped = median(run(["dbt-cascade", "--help"]).seconds for _ in range(9))
     print(f"`import dbt_cascade`: {duration(imported)}. `dbt-cascade --help`: {duration(helped)}.")
     print(refusal())

@@ -3,36 +3,42 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 PROGRAMS = Path(sys.executable).parent
+# A process starts with its parent's peak memory, so a small one stands between.
+METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(chr(0), status, seconds, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass
 class Timed:
     seconds: float
     peak_mb: float
-    output: str
+    stdout: str
+    stderr: str
 
 
 def run(command, cwd=None, statuses=(0,)):
     """Time a whole process, start-up and exit included."""
     env = {**os.environ, "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"}
-    with tempfile.TemporaryFile("w+") as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, cwd=cwd, env=env, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read()
-    if process.returncode not in statuses:
-        raise RuntimeError(f"{command} exited with {process.returncode}:\n{text[-3000:]}")
-    return Timed(seconds, usage.ru_maxrss / 1024, text)
+    metered = [sys.executable, "-c", METER, *command]
+    finished = subprocess.run(metered, cwd=cwd, env=env, capture_output=True, text=True, check=True)
+    stderr, _, figures = finished.stderr.rpartition("\0")
+    status, seconds, peak_kb = map(float, figures.split())
+    if status not in statuses:
+        raise RuntimeError(
+            f"{command} exited with {status:.0f}:\n{finished.stdout[-3000:]}{stderr}"
+        )
+    return Timed(seconds, peak_kb / 1024, finished.stdout, stderr)
 
 
 def seconds_of(function, repeats=3):

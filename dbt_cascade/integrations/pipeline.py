@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -78,9 +77,7 @@ class Pipeline:
             plan = _daily(project, options, run_time, log) if is_daily else project.plan(**options)
         _report(plan, log)
         jobs = self.shape.split(replace(plan.to_job(), ends_at_midnight=is_daily))
-        return {
-            name: json.loads(json.dumps(job_file.to_document(job))) for name, job in jobs.items()
-        }
+        return {name: job_file.to_document(job) for name, job in jobs.items()}
 
     def _options_with(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         asked = {name: parameters[name] for name in PARAMETERS if parameters.get(name)}

@@ -36,7 +36,7 @@ def write_job(job: Job, folder: Path) -> list[str]:
         raise OutputError(
             f"{path} is where dbt keeps its own results. Give the job another folder."
         )
-    write_whole(path, json.dumps(to_document(job), check_circular=False))
+    write_whole(path, _to_text(job))
     return retry_args(folder, job.launch)
 
 
@@ -66,6 +66,10 @@ def read_job(folder: Path) -> Job:
 
 
 def to_document(job: Job) -> dict[str, Any]:
+    return dict(json.loads(_to_text(job)))
+
+
+def _to_text(job: Job) -> str:
     args: dict[str, Any] = {
         **job.launch.options,
         "which": "build",
@@ -90,13 +94,10 @@ def to_document(job: Job) -> dict[str, Any]:
         "tasks": [_task_document(task) for task in job.tasks],
     }
     # dbt refuses a file with no results at all.
-    nothing = [_result("operation.dbt_cascade.nothing_to_do", "success")]
-    return {
-        "metadata": {"dbt_schema_version": _RESULTS_SCHEMA},
-        "args": args,
-        "results": [_unfinished(task) for task in job.tasks] or nothing,
-        "elapsed_time": 0,
-    }
+    nothing = json.dumps(_result("operation.dbt_cascade.nothing_to_do", "success"))
+    results = ", ".join(map(_unfinished, job.tasks)) or nothing
+    head = {"metadata": {"dbt_schema_version": _RESULTS_SCHEMA}, "elapsed_time": 0, "args": args}
+    return _with_text(head, "results", f"[{results}]")
 
 
 def from_document(document: dict[str, Any]) -> Job:
@@ -127,16 +128,25 @@ def _result(unique_id: str, status: str) -> dict[str, Any]:
     return {"unique_id": unique_id, "status": status, **dict.fromkeys(unset), **empty}
 
 
-def _unfinished(task: JobTask) -> dict[str, Any]:
+def _unfinished(task: JobTask) -> str:
     result = _result(task.unique_id, "skipped")
-    if task.grain:
-        # dbt ignores `failed` unless some batch succeeded. One of no length will do.
-        instant = task.ranges.start.isoformat()
-        result["batch_results"] = {
-            "successful": [[instant, instant]],
-            "failed": _queries(task.grain, task.ranges, task.batches_per_query),
-        }
-    return result
+    if task.grain is None:
+        return json.dumps(result)
+    batches = _batch_results(task.grain, task.ranges, task.batches_per_query)
+    return _with_text(result, "batch_results", batches)
+
+
+@lru_cache(maxsize=64)
+def _batch_results(grain: Grain, ranges: Ranges, batches_per_query: int) -> str:
+    """As text, because this is most of a job and models near each other often share it."""
+    # dbt ignores `failed` unless some batch succeeded. One of no length will do.
+    instant = ranges.start.isoformat()
+    failed = _pairs(grain.split(ranges, batches_per_query))
+    return json.dumps({"successful": [[instant, instant]], "failed": failed})
+
+
+def _with_text(document: dict[str, Any], key: str, json_text: str) -> str:
+    return f'{json.dumps(document).removesuffix("}")}, "{key}": {json_text}}}'
 
 
 def _task_document(task: JobTask) -> dict[str, Any]:
@@ -165,12 +175,6 @@ def _task(document: dict[str, Any]) -> JobTask:
         is_cumulative=document["cumulative"],
         past_horizon=_ranges(document["past_horizon"]),
     )
-
-
-@lru_cache(maxsize=64)
-def _queries(grain: Grain, ranges: Ranges, batches_per_query: int) -> list[list[str]]:
-    """Models near each other often have the same ranges."""
-    return _pairs(grain.split(ranges, batches_per_query))
 
 
 def _pairs(windows: Iterable[Window]) -> list[list[str]]:

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 # Each dbtRunner call replaces dbt's global flags and adapters.
 _TURNS = threading.RLock()
 
+# dbt makes millions of long-lived objects, and scanning them again and again is a fifth of its
+# time. Never collecting would double the memory of a full parse, so collect young ones, rarely.
+_RARE_COLLECTIONS = (1_500_000, 1_000_000, 1_000_000)
+
 # These override what `DBT_*` variables or project flags ask for, where this dbt has them.
 _OVERRIDES = (
     "--log-level=none",
@@ -52,9 +56,9 @@ def as_guest() -> Iterator[None]:
         root = logging.getLogger()
         had_handlers = bool(root.handlers)
         variables = set(os.environ)
-        was_collecting = gc.isenabled()
-        # dbt makes millions of long-lived objects, and scanning them is a fifth of its time.
-        gc.disable()
+        was_collecting, thresholds = gc.isenabled(), gc.get_threshold()
+        gc.set_threshold(*_RARE_COLLECTIONS)
+        gc.enable()
         try:
             yield
         finally:
@@ -62,8 +66,9 @@ def as_guest() -> Iterator[None]:
                 del os.environ[name]
             if not had_handlers:  # Its telemetry library calls basicConfig on import.
                 root.handlers.clear()
-            if was_collecting:
-                gc.enable()
+            gc.set_threshold(*thresholds)
+            if not was_collecting:
+                gc.disable()
 
 
 @contextmanager

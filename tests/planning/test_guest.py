@@ -21,7 +21,7 @@ import gc, json, logging, os, sys
 
 def state():
     root = logging.getLogger()
-    return [os.getcwd(), dict(os.environ), list(root.handlers), root.level, gc.isenabled(), gc.get_freeze_count()]
+    return [os.getcwd(), dict(os.environ), list(root.handlers), root.level, gc.isenabled(), gc.get_threshold()]
 
 modules, before = set(sys.modules), state()
 import dbt_cascade

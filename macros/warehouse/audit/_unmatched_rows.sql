@@ -18,6 +18,8 @@
                 where {{ dbt_cascade._time_filter(event_time, *span) }}
                 {{ 'union all' if loop.first }}
             {% endfor %}
+            {# Postgres takes large tables for few groups, and would hash every row to disk before it sorts. #}
+            {{ 'order by ' ~ keys if target.type == 'postgres' }}
         ) as both_sides
         group by {{ keys }}
         having sum(weight) <> 0

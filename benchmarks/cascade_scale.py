@@ -1,6 +1,7 @@
 """The cascade alone, with no dbt: its cost follows edges and ranges."""
 
 import gc
+from statistics import mean
 
 from benchmarks.projects import DAY, SHAPES, parents_and_blocks
 from benchmarks.timing import duration, header, row, seconds_of
@@ -24,23 +25,29 @@ def timed(nodes, change=DAY):
 
     # As in the product, which all but pauses the collector while it works.
     gc.disable()
-    seconds = seconds_of(plan, 9)
+    seconds = seconds_of(plan, 5)
     gc.enable()
     return seconds
+
+
+def mean_over_seeds(count, shape):
+    """One graph of 1,000 may have a tenth more windows than another."""
+    graphs = (parents_and_blocks(count, shape, seed) for seed in range(5))
+    return mean(
+        timed(
+            [
+                node(name, " ".join(parents), zhao, begin="2026-06-01")
+                for name, parents, zhao in graph
+            ]
+        )
+        for graph in graphs
+    )
 
 
 def main():
     header("Graph", "1,000 models", "10,000 models", "Growth")
     for shape in SHAPES:
-        small, large = (
-            timed(
-                [
-                    node(n, " ".join(p), zhao, begin="2026-06-01")
-                    for n, p, zhao in parents_and_blocks(count, shape)
-                ]
-            )
-            for count in (1000, 10_000)
-        )
+        small, large = mean_over_seeds(1000, shape), mean_over_seeds(10_000, shape)
         row(shape, duration(small), duration(large), f"{large / small:.1f}x")
     chain = [node("m0"), *(node(f"m{n + 1}", f"m{n}") for n in range(4999))]
     hourly = [node("m0", begin="2016-08-01", grain=Grain.HOUR)]

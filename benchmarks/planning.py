@@ -60,7 +60,15 @@ def compare(count, shape):
 
 
 def report(count, shape, case, zhao, ours, peak):
-    row(f"{count:,}", shape, case, duration(zhao), duration(ours), f"{zhao / ours:.1f}x", peak)
+    row(
+        f"{count:,}",
+        shape,
+        case,
+        duration(zhao),
+        duration(ours),
+        f"{zhao / ours:.3g}x" if zhao < 1000 * ours else f"{zhao / ours:,.0f}x",
+        peak,
+    )
 
 
 def main():

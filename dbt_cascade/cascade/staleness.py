@@ -27,7 +27,7 @@ def left_stale(
             if parent_id in wrong:
                 inherited |= node.reach(graph[parent_id]).affected_by(wrong[parent_id])
                 origins.setdefault(id_, origins[parent_id])
-        reason, own = _unrepaired(node, id_ in selection.ids, changes.get(id_, _UNTOUCHED))
+        reason, own = _unrepaired(node, selection, changes.get(id_, _UNTOUCHED))
         ranges = own | spread(node, inherited, start)
         if not ranges:
             continue
@@ -69,15 +69,16 @@ def possibly_stale(
                 yield Stale(node, ranges, "time_link_assumed", repairs.by_declaring(untimed))
 
 
-def _unrepaired(node: Node, is_selected: bool, change: Change) -> tuple[Reason, Ranges]:
+def _unrepaired(node: Node, selection: Selection, change: Change) -> tuple[Reason, Ranges]:
     if not _is_stored(node):
         return "reads_stale", NEVER
-    if not is_selected:
-        # What the request says of a node outside the selection has happened already.
-        return "not_selected", change.ranges - change.given
+    if node.unique_id not in selection.ids:
+        # What the request says of it has happened already, but before anything that the plan builds.
+        is_below_work = selection.layers[node.unique_id] > 0
+        return "not_selected", change.affected if is_below_work else change.affected - change.given
     if ACTIONS[node.kind] == "manual":
         return "manual", change.ranges
-    return "anchor", change.withheld
+    return "anchor", change.affected - change.ranges
 
 
 def _is_stored(node: Node) -> bool:

@@ -16,10 +16,10 @@ class Change:
 
     given: Ranges
     """What the request itself gave it."""
+    affected: Ranges
+    """What its parents' changes reach. A pinned node may get less."""
     ranges: Ranges
     """What is rebuilt, or would be if the node were selected. Its readers follow this."""
-    withheld: Ranges
-    """Affected batches that a pinned node does not get."""
     because: tuple[Cause, ...]
 
 
@@ -57,12 +57,12 @@ def _change(
     given = spread(node, union(cause.ranges for cause in own), start) if own else NEVER
     affected = spread(node, affected, start)
     if node.unique_id in start.pinned and node.kind is Kind.MICROBATCH:
-        ranges, withheld, because = given, affected - given, own
+        ranges, because = given, own
     else:
-        ranges, withheld, because = given | affected, NEVER, (*own, *inherited)
+        ranges, because = given | affected, (*own, *inherited)
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, "cumulative, so it runs to the horizon"))
-    return Change(given, ranges, withheld, because)
+    return Change(given, affected, ranges, because)
 
 
 def _is_lookup_seed(node: Node, start: Start) -> bool:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import datetime, timezone
 from functools import cached_property
+from sys import intern
 from typing import TYPE_CHECKING, Any
 
 from dateutil.parser import isoparse
@@ -84,7 +85,7 @@ class GraphReader:
         if is_batched and grain is None:
             kind, fault = Kind.INCREMENTAL, "batch_size must be hour, day, month or year."
         return Node(
-            unique_id=node.unique_id,
+            unique_id=intern(node.unique_id),
             name=name if self._short_names[name] == 1 else naming.full_name(node),
             kind=kind,
             parents=self._parents(node),
@@ -108,7 +109,7 @@ class GraphReader:
 
     def _parents(self, node: Any) -> tuple[str, ...]:
         ids = getattr(node, "depends_on_nodes", ())
-        return tuple(dict.fromkeys(id_ for id_ in ids if id_ in self._members))
+        return tuple(dict.fromkeys(intern(id_) for id_ in ids if id_ in self._members))
 
     def _kind(self, node: Any) -> Kind:
         if node.resource_type != "model":

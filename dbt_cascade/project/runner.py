@@ -88,7 +88,7 @@ def attempt(
     known = {flag for param in cli.params for flag in (*param.opts, *param.secondary_opts)}
     overrides = [flag for flag in _OVERRIDES if flag.partition("=")[0] in known]
     runner = dbtRunner(manifest, [on_event] if on_event else [])
-    with scratch_folder() as logs:
+    with scratch_folder() as logs, _same_behavior_flags():
         command = [*args, *overrides, f"--log-path={logs}"]
         result = runner.invoke([*command, "--warn-error-options={}"])
         # dbt refuses both ways of making warnings errors at once, so override the one in use.
@@ -97,6 +97,19 @@ def attempt(
     if result.exception is not None and not isinstance(result.exception, Exception):
         raise result.exception  # dbtRunner swallows Ctrl-C.
     return result
+
+
+@contextmanager
+def _same_behavior_flags() -> Iterator[None]:
+    """Each new adapter appends to this global list, which makes every later call slower."""
+    from dbt.adapters.base import impl
+
+    flags = getattr(impl, "DEFAULT_BASE_BEHAVIOR_FLAGS", [])
+    count = len(flags)
+    try:
+        yield
+    finally:
+        del flags[count:]
 
 
 def invoke(

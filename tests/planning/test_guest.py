@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from dbt.adapters.base.impl import DEFAULT_BASE_BEHAVIOR_FLAGS
 
 from dbt_cascade import Project, plan
 from dbt_cascade.errors import StrictError
@@ -116,6 +117,12 @@ def test_variables_cannot_empty_or_freeze_a_selection(small, monkeypatch, variab
     small.write({"models/new.sql": "select * from {{ ref('b') }}"})
     planned = plan("a+ nothing", project_dir=small.dir, **JULY_1)
     assert [model.name for model in planned] == ["a", "b", "new"]
+
+
+def test_calls_leave_nothing_to_pile_up_in_dbt(small):
+    before = list(DEFAULT_BASE_BEHAVIOR_FLAGS)
+    plan("a+", project_dir=small.dir, **JULY_1)
+    assert before == DEFAULT_BASE_BEHAVIOR_FLAGS
 
 
 def test_strict_raises(small):

@@ -1,5 +1,7 @@
 """Graphs and plans made by hand, with no dbt."""
 
+from sys import intern
+
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.planner import cascade
 from dbt_cascade.cascade.start import Found, Selection, from_changes
@@ -18,10 +20,10 @@ def node(name, reads="", zhao=None, kind=Kind.MICROBATCH, begin="2026-01-01", **
         **fields,
     }
     return Node(
-        name,
+        intern(name),
         name,
         kind,
-        parents=tuple(reads.split()),
+        parents=tuple(map(intern, reads.split())),
         override_keys=(name,),
         selector=name,
         begin=parse_start(begin, "begin"),

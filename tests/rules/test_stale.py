@@ -32,6 +32,12 @@ def test_a_changed_model_outside_the_selection_has_been_rebuilt_already():
     assert codes(outcome) == [("a", "changed_not_selected")]
 
 
+def test_but_it_is_stale_again_once_the_plan_rebuilds_its_parent():
+    nodes = [node("a"), node("b", "a")]
+    outcome = plan_changes(nodes, without="b", a="2026-07-01", b="2026-07-01..2026-07-02")
+    assert stale(outcome) == {("b", "not_selected"): "2026-07-01"}
+
+
 def test_a_manual_model_and_what_it_feeds_are_stale():
     nodes = [node("a"), node("i", "a", kind=Kind.INCREMENTAL), node("c", "i", {"lookback": 1})]
     outcome = plan_changes(nodes, a="2026-07-01")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
 
+from dbt_cascade.api.finding import ask_warehouse
 from dbt_cascade.api.plans import Plan
 from dbt_cascade.api.request import Request
 from dbt_cascade.api.workspace import Workspace
@@ -36,8 +37,6 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     selection = selected.selection
     anchor = _anchor(request, selection)
     if request.asks_warehouse:
-        from dbt_cascade.api.finding import ask_warehouse
-
         found = ask_warehouse(workspace, selection, request.changed_since, request.fill_gaps, as_of)
     if request.names_changes:
         start = starts.from_changes(selection, changes, as_of, found or Found())

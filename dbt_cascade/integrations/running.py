@@ -23,12 +23,11 @@ from dbt_cascade.outputs import job_file
 from dbt_cascade.outputs.progress import remaining
 from dbt_cascade.outputs.record import UNSAFE_VARIABLES, Launch
 from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.project.loading import PARSE_CACHE
 from dbt_cascade.project.secrets import scrub
 from dbt_cascade.time.text import describe_ranges
 
 Log = Callable[[str], object]
-
-_PARSE_CACHE = "partial_parse.msgpack"
 
 
 class DbtFailedError(CascadeError):
@@ -128,14 +127,14 @@ def _environment(scratch: Path) -> dict[str, str]:
 def _parse_caches(launch: Launch) -> tuple[Path, Path]:
     """The tasks' cache and the project's. dbt drops the second unless it was made with --target."""
     target_dir = Path(launch.results_path).parent
-    return target_dir / "zhao" / "tasks" / _PARSE_CACHE, target_dir / _PARSE_CACHE
+    return target_dir / "zhao" / "tasks" / PARSE_CACHE, target_dir / PARSE_CACHE
 
 
 def _borrow_parse_cache(launch: Launch, target: Path) -> None:
     target.mkdir()
     for cache in _parse_caches(launch):
         with suppress(OSError):
-            shutil.copyfile(cache, target / _PARSE_CACHE)
+            shutil.copyfile(cache, target / PARSE_CACHE)
             return
 
 
@@ -145,5 +144,5 @@ def _keep_parse_cache(launch: Launch, target: Path) -> None:
     draft = cache.with_name(f".{uuid.uuid4().hex}.part")
     with suppress(OSError):
         cache.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(target / _PARSE_CACHE, draft)
+        shutil.copyfile(target / PARSE_CACHE, draft)
         draft.replace(cache)

@@ -18,7 +18,7 @@ from dbt_cascade.project.settings import StrPath, absolute
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
-_PARSE_CACHE = "partial_parse.msgpack"
+PARSE_CACHE = "partial_parse.msgpack"
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ def _cache_folder(options: DbtOptions, target_dir: Path) -> Path | None:
     folder = target_dir if "target" in options.values else target_dir / "zhao" / "parse"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / _PARSE_CACHE).exists():
-            shutil.copyfile(target_dir / _PARSE_CACHE, folder / _PARSE_CACHE)
+        if not (folder / PARSE_CACHE).exists():
+            shutil.copyfile(target_dir / PARSE_CACHE, folder / PARSE_CACHE)
     return folder if os.access(folder, os.W_OK) else None
 
 

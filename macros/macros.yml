@@ -52,7 +52,7 @@ macros:
     arguments:
       - name: model
         type: optional[string]
-        description: The model to describe. By default, every model that has `meta.zhao`.
+        description: The model to describe. By default, every model that declares a window.
       - name: date
         type: optional[string]
         description: A date or timestamp. The ranges of the batch that holds it are shown.

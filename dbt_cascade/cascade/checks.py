@@ -182,7 +182,7 @@ def _expansions(node: Node, parent: Node, call: Call) -> Iterator[Problem]:
                     f"Add {name}, or remove it.",
                     True,
                 )
-        elif not node.declaration.is_written:
+        elif not node.declaration.speaks_of_time:
             if keywords[name] != "0":
                 message = f"the planner cannot see {name}, so its plans miss batches of this model."
                 yield "expand_unseen", message, f"Declare it as meta.zhao.{key}.", False

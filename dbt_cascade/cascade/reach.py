@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal
 
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
 
 Amount = int | Literal["all"]
 
@@ -44,37 +44,74 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
+class Offset:
+    """A step from the batch to a separate date that it reads, such as -1 year."""
+
+    amount: int = 0
+    unit: Grain = Grain.DAY
+
+    def __neg__(self) -> Offset:
+        return Offset(-self.amount, self.unit)
+
+    def __str__(self) -> str:
+        unit = f" {self.unit.word}{'s' * (abs(self.amount) != 1)}"
+        return f"{self.amount}{unit}" if self.amount else "0"
+
+    def move(self, ranges: Ranges) -> Ranges:
+        """Months round outward: -1 month moves Mar 30 to Feb 28, and Feb 28 to Jan 28..31."""
+        unit, amount = self.unit, self.amount
+        return union(
+            Ranges.between(unit.back(start, -amount), unit.forward(end, amount))
+            for start, end in ranges
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class Reach:
-    """How far around its own batch a model reads one parent."""
+    """What a batch reads of one parent: a window around itself, or around each of `offsets`."""
 
     back: Side = Side()
     ahead: Side = Side()
+    offsets: tuple[Offset, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.back or self.ahead)
+        return bool(self.back or self.ahead or any(offset.amount for offset in self.offsets))
 
     def __str__(self) -> str:
         settings = [*self.back.settings("lookback"), *self.ahead.settings("lookahead")]
+        if self.offsets:
+            settings.append(f"offsets [{', '.join(map(str, self.offsets))}]")
         return ", ".join(settings) or "no window"
 
     def read(self, batch: Window) -> Window:
+        """What wref() gives: the one range that holds the batch and all that it reads."""
+        covered = self.read_by(Ranges([batch])) | Ranges([batch])
+        return Window(covered.start, covered.end)
+
+    def read_by(self, batches: Ranges) -> Ranges:
         """Under `lookback: 6`, batch 07-07 reads 07-01..07-07."""
         back, ahead = self.back, self.ahead
-        return Window(back.floor(back.earlier(batch.start)), ahead.ceil(ahead.later(batch.end)))
+        if self.offsets:
+            batches = union(offset.move(batches) for offset in self.offsets)
+        return Ranges(
+            Window(back.floor(back.earlier(start)), ahead.ceil(ahead.later(end)))
+            for start, end in batches
+        )
 
     def affected_by(self, change: Ranges) -> Ranges:
         """Under `lookback: 6`, a change on 07-01 affects 07-01..07-07.
 
-        Both ends of `read` only ever move one way as the batch moves, so its inverse is the same
+        Both ends of a read only ever move one way as the batch moves, so its inverse is the same
         steps, undone in the opposite order. A batch reads the change exactly when it overlaps this.
         """
         if not self:
             return change
         back, ahead = self.back, self.ahead
-        return Ranges(
+        near = Ranges(
             Window(ahead.earlier(ahead.floor(window.start)), back.later(back.ceil(window.end)))
             for window in change.windows
         )
+        return union((-offset).move(near) for offset in self.offsets) if self.offsets else near
 
 
 @dataclass(frozen=True)
@@ -90,19 +127,32 @@ class Declaration:
     sparse: bool = False
     audit: bool = True
     is_written: bool = False
+    """Whether the block gives `window`, if only as `lookback: 0`. Other keys do not count."""
+
+    @property
+    def speaks_of_time(self) -> bool:
+        """Whether it gives a window or offsets for any parent. `merge_batches` alone does not."""
+        return self.is_written or bool(self.back_overrides or self.ahead_overrides)
 
     @property
     def overridden(self) -> list[str]:
         return sorted({*self.back_overrides, *self.ahead_overrides})
 
+    def speaks_of(self, parent_keys: tuple[str, ...]) -> bool:
+        """Whether it gives a window or offsets for this parent."""
+        return self.is_written or self._overrides(parent_keys)
+
     def reach(self, parent_keys: tuple[str, ...]) -> Reach:
         """The window on the parent that overrides call by `parent_keys`, most specific first."""
-        if not self.back_overrides and not self.ahead_overrides:
+        if not self._overrides(parent_keys):
             return self.window
         return Reach(
             _overridden(self.window.back, self.back_overrides, parent_keys),
             _overridden(self.window.ahead, self.ahead_overrides, parent_keys),
         )
+
+    def _overrides(self, parent_keys: tuple[str, ...]) -> bool:
+        return any(key in self.back_overrides or key in self.ahead_overrides for key in parent_keys)
 
 
 def _overridden(side: Side, overrides: Mapping[str, Amount], keys: tuple[str, ...]) -> Side:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
 from jsonschema import Draft7Validator
 
-from dbt_cascade.cascade.reach import Amount, Declaration, Reach, Side
+from dbt_cascade.cascade.reach import Amount, Declaration, Offset, Reach, Side
 from dbt_cascade.errors import ModelError, suggestion
 from dbt_cascade.time.grain import Grain
 
@@ -23,6 +24,7 @@ _CENTURY = {
     "quarter": 400,
     "year": 100,
 }
+_WINDOW_KEYS = ("lookback", "lookback_to", "lookahead", "lookahead_to", "offsets")
 
 
 def read_declaration(block: Any) -> Declaration:
@@ -38,11 +40,11 @@ def read_declaration(block: Any) -> Declaration:
         if key in block
     }
     return Declaration(
-        Reach(back, ahead),
+        Reach(back, ahead, _offsets(block, has_window=bool(back or ahead))),
         back_overrides,
         ahead_overrides,
         merge_batches=_whole(block.get("merge_batches", 1)),
-        is_written=True,
+        is_written=any(key in block for key in _WINDOW_KEYS),
         **switches,
     )
 
@@ -57,6 +59,21 @@ def _side(block: Mapping[str, Any], key: str) -> tuple[Side, dict[str, Amount]]:
     return Side(_amount(block.get(key, 0), unit, key), unit, to), overrides
 
 
+def _offsets(block: Mapping[str, Any], has_window: bool) -> tuple[Offset, ...]:
+    offsets = [_offset(value, f"offsets.{n}") for n, value in enumerate(block.get("offsets", ()))]
+    if offsets and has_window:  # A lookback or a lookahead holds around the batch itself too.
+        offsets.insert(0, Offset())
+    return tuple(dict.fromkeys(offsets))
+
+
+def _offset(value: float | str, key: str) -> Offset:
+    number, word = re.findall(r"([-+]?\d+)[.0]*\s*(\w*)", _plain(value))[0]
+    amount, unit = int(number), Grain.named(word or "day")
+    if abs(amount) > _CENTURY[unit.word]:
+        raise ModelError(f"meta.zhao.{key} is {amount} {unit.word}s, which is over 100 years.")
+    return Offset(amount, unit) if amount else Offset()
+
+
 def _amount(value: float | str, unit: Grain, key: str) -> Amount:
     if str(value).strip().lower() == "all":
         return "all"
@@ -68,8 +85,13 @@ def _amount(value: float | str, unit: Grain, key: str) -> Amount:
     return amount
 
 
+def _plain(value: float | str) -> str:
+    """A number as digits, where Python would write 1e+20."""
+    return value if isinstance(value, str) else str(int(value))
+
+
 def _whole(value: float | str) -> int:
-    return int(value.partition(".")[0] if isinstance(value, str) else value)
+    return int(_plain(value).partition(".")[0])
 
 
 def _explain(error: Any) -> str:

@@ -9,7 +9,7 @@
     {% set switches = ['cumulative', 'trimmed', 'sparse', 'audit'] %}
     {% set keys = [
         'lookback', 'lookback_unit', 'lookback_to', 'lookback_overrides',
-        'lookahead', 'lookahead_unit', 'lookahead_to', 'lookahead_overrides', 'merge_batches',
+        'lookahead', 'lookahead_unit', 'lookahead_to', 'lookahead_overrides', 'offsets', 'merge_batches',
     ] + switches %}
     {% for key, value in block.items() %}
         {% if key not in keys %}
@@ -22,11 +22,15 @@
         {% endif %}
     {% endfor %}
 
+    {% set back = dbt_cascade._side(macro, node, block, 'lookback') %}
+    {% set ahead = dbt_cascade._side(macro, node, block, 'lookahead') %}
+    {% set window_keys = ('lookback', 'lookback_to', 'lookahead', 'lookahead_to', 'offsets') %}
     {{ return({
-        'lookback': dbt_cascade._side(macro, node, block, 'lookback'),
-        'lookahead': dbt_cascade._side(macro, node, block, 'lookahead'),
+        'lookback': back,
+        'lookahead': ahead,
+        'offsets': dbt_cascade._offsets(macro, node, block['offsets']) if 'offsets' in block else [],
         'trimmed': block.get('trimmed') | trim | lower == 'true',
         'sparse': block.get('sparse') | trim | lower == 'true',
-        'is_written': block | length > 0,
+        'speaks_of_time': block | select('in', window_keys) | list or back.overrides or ahead.overrides,
     }) }}
 {% endmacro %}

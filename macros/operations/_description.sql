@@ -35,7 +35,6 @@
     {% if not batch %}
         {{ return(words) }}
     {% endif %}
-    {% set start = dbt_cascade._read_start(batch.start, reach.lookback) %}
-    {% set end = dbt_cascade._read_end(batch.end, reach.lookahead) %}
-    {{ return(words ~ ': ' ~ dbt_cascade._range_in_words(parent, start, end)) }}
+    {% set read = dbt_cascade._read_range(batch, reach) %}
+    {{ return(words ~ ': ' ~ dbt_cascade._range_in_words(parent, read.start, read.end)) }}
 {% endmacro %}

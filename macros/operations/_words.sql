@@ -1,7 +1,7 @@
 {# "lookback 6 days, lookahead_to month". #}
 {% macro _reach_in_words(reach) %}
     {% set settings = [] %}
-    {% for key, side in reach.items() %}
+    {% for key, side in (('lookback', reach.lookback), ('lookahead', reach.lookahead)) %}
         {% if side.amount %}
             {% do settings.append(key ~ ' ' ~ dbt_cascade._in_words(side)) %}
         {% endif %}
@@ -9,6 +9,11 @@
             {% do settings.append(key ~ '_to ' ~ side.to) %}
         {% endif %}
     {% endfor %}
+    {% set offsets = [] %}
+    {% for offset in reach.offsets %}
+        {% do offsets.append(dbt_cascade._in_words(offset) if offset.amount else '0') %}
+    {% endfor %}
+    {% do settings.append('offsets [' ~ offsets | join(', ') ~ ']') if offsets %}
     {{ return(settings | join(', ') or 'no window') }}
 {% endmacro %}
 

@@ -7,7 +7,7 @@
     {% endif %}
 
     {% for node in models if (
-        (node.config.meta or {}).get('zhao') not in (none, {}) if model is none
+        dbt_cascade._declaration('describe', node).speaks_of_time if model is none
         else model in (node.name, dbt_cascade._label(node), node.package_name ~ '.' ~ dbt_cascade._label(node))
     ) %}
         {% do print(dbt_cascade._description(node, date)) %}

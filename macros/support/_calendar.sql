@@ -34,3 +34,8 @@
 {% macro _ceil(instant, unit) %}
     {{ return(dbt_cascade._floor(instant - modules.datetime.timedelta(microseconds=1), unit, 1)) }}
 {% endmacro %}
+
+
+{% macro _is_before(one, other) %}
+    {{ return(one.strftime('%Y%m%d%H') | int < other.strftime('%Y%m%d%H') | int) }}
+{% endmacro %}

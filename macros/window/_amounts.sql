@@ -10,5 +10,5 @@
     {% if side.amount == 'all' %}
         {{ return('all') }}
     {% endif %}
-    {{ return(side.amount ~ ' ' ~ side.unit ~ ('' if side.amount == 1 else 's')) }}
+    {{ return(side.amount ~ ' ' ~ side.unit ~ ('' if side.amount in (1, -1) else 's')) }}
 {% endmacro %}

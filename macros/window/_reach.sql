@@ -1,11 +1,12 @@
-{# The lookback and lookahead on one parent, each as {amount, unit, to}. #}
+{# The lookback and lookahead on one parent, each as {amount, unit, to}, and its offsets. #}
 {% macro _reach(declaration, parent) %}
-    {% set reach = {} %}
+    {% set reach = {'offsets': declaration.offsets} %}
     {% for key in ('lookback', 'lookahead') %}
         {% set side = declaration[key] %}
         {% set name = parent | select('in', side.overrides) | first %}
         {% if name is defined %}
             {% set side = {'amount': side.overrides[name], 'unit': side.unit, 'to': none} %}
+            {% do reach.update(offsets=[]) %}
         {% endif %}
         {% do reach.update({key: side}) %}
     {% endfor %}

@@ -1,6 +1,22 @@
 {# The read rule. dbt_cascade/cascade/reach.py is its twin, and one table of cases tests both.
    An open end is none. #}
 
+{# The one range that holds `batch` and all that it reads under `reach`. #}
+{% macro _read_range(batch, reach) %}
+    {% set span = dict(batch) %}
+    {% for offset in reach.offsets %}
+        {% set start = dbt_cascade._read_start(batch.start, {'amount': -offset.amount, 'unit': offset.unit}) %}
+        {% set end = dbt_cascade._read_end(batch.end, offset) %}
+        {% do span.update(start=start) if dbt_cascade._is_before(start, span.start) %}
+        {% do span.update(end=end) if dbt_cascade._is_before(span.end, end) %}
+    {% endfor %}
+    {{ return({
+        'start': dbt_cascade._read_start(span.start, reach.lookback),
+        'end': dbt_cascade._read_end(span.end, reach.lookahead),
+    }) }}
+{% endmacro %}
+
+
 {# Months work on whole days and round outward: Mar 31 less a month is Feb 28. #}
 {% macro _read_start(start, side) %}
     {% if side.amount == 'all' %}

@@ -6,20 +6,18 @@
 
     {% set reach = dbt_cascade._reach(declaration, parent) %}
     {% if expand %}
-        {% set reach = dbt_cascade._expanded(macro, reach, expand, declaration.is_written) %}
+        {% set reach = dbt_cascade._expanded(macro, reach, expand, declaration.speaks_of_time) %}
     {% endif %}
 
     {# Judged by the declaration, not by the dates, so that a guard fails every batch or none. #}
-    {% set back, ahead = reach.lookback, reach.lookahead %}
-    {% set is_widened = back.amount or back.to or ahead.amount or ahead.to %}
+    {% set steps = reach.offsets | map(attribute='amount') | list %}
+    {% set looks_back = reach.lookback.amount or reach.lookback.to or steps | select('lt', 0) | list %}
+    {% set looks_ahead = reach.lookahead.amount or reach.lookahead.to or steps | select('gt', 0) | list %}
+    {% set is_widened = looks_back or looks_ahead %}
     {% if is_widened and not declaration.trimmed and 'is_trimmed' not in memo %}
         {% do dbt_cascade._require_trim(macro, parent[0]) %}
         {% do memo.update(is_trimmed=true) %}
     {% endif %}
 
-    {{ return({
-        'start': dbt_cascade._read_start(batch.start, back),
-        'end': dbt_cascade._read_end(batch.end, ahead),
-        'is_widened': is_widened,
-    }) }}
+    {{ return(dict(dbt_cascade._read_range(batch, reach), is_widened=is_widened)) }}
 {% endmacro %}

@@ -16,10 +16,8 @@ MACRO = """
             {% for batch in batches %}
                 {% set start = modules.datetime.datetime.fromisoformat(batch[0]) %}
                 {% set end = modules.datetime.datetime.fromisoformat(batch[1]) %}
-                {% do reads.append([
-                    dbt_cascade._read_start(start, reach.lookback) | string,
-                    dbt_cascade._read_end(end, reach.lookahead) | string,
-                ]) %}
+                {% set read = dbt_cascade._read_range({'start': start, 'end': end}, reach) %}
+                {% do reads.append([read.start | string, read.end | string]) %}
             {% endfor %}
             {% do print('reads ' ~ tojson(reads)) %}
         {% endfor %}
@@ -39,6 +37,11 @@ BLOCKS = [
         if value
     }
     for (amount, unit), to in product(AMOUNTS, (None, "week", "quarter"))
+]
+BLOCKS += [
+    {"offsets": ["-1 month", "+1 month"]},
+    {"offsets": [0, "-30 days", "-1 month", "1 year", "365 days"]},
+    {"offsets": ["-1 year", "5 hours"], "lookback_to": "month", "lookahead": 2},
 ]
 ARGUMENTS = {"blocks": BLOCKS, "batches": [[t.isoformat() for t in batch] for batch in BATCHES]}
 COMMAND = "run-operation", "sweep", "--args", json.dumps(ARGUMENTS)

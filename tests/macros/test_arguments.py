@@ -27,6 +27,7 @@ READS = {
         23,
     ),
     "unseen_source": ("wsource('raw', 'events', expand_back=3)", {}, 12, 16),
+    "unseen_beside_other_keys": ("wref('a', expand_back=3)", {"merge_batches": 31}, 12, 16),
 }
 # name: (call, meta.zhao, part of the error)
 ERRORS = {
@@ -37,6 +38,11 @@ ERRORS = {
         "a lookback of 7 days. Remove expand_back: meta.zhao is enough.",
     ),
     "other_unit": ("wref('a', expand_back=7, expand_back_unit='hour')", WEEK, "is 7 hours, but"),
+    "days_for_a_month": (
+        "wref('a', expand_back=31)",
+        {"lookback": 1, "lookback_unit": "month"},
+        "is 31 days, but",
+    ),
     "other_side": ("window_end('a', expand_forward=1)", WEEK, "a lookahead of 0 days"),
     "unit_alone": ("wref('a', expand_forward_unit='day')", None, "there is no expand_forward."),
     "bad_amount": ("wref('a', expand_back=-1)", None, "expand_back must be a whole number"),

@@ -27,10 +27,25 @@ DATA = """
         select n as event_id,
             timestamp '2026-01-27' + (n * 7 + delay) * interval '1 hour' as received_at
         from generate_series(0, 24) as t (n), (values (0), (2), (36)) as delays (delay);
+    -- Visits come in runs, 20 minutes apart. Those of customer 1 cross midnight.
+    create table shop.visits as
+        select customer_id, first + n * interval '1 day' + (minutes + step * 20) * interval '1 minute' as visited_at
+        from (values (timestamp '2025-01-28'), (timestamp '2026-01-26')) as years (first),
+            (values (1, 1410), (2, 430), (2, 900)) as runs (customer_id, minutes),
+            generate_series(0, 8) as days (n), generate_series(0, 5) as steps (step)
+        where step <= n % 6;
+    create table shop.tiers as
+        select n as customer_id, tier, valid_from, valid_to from generate_series(0, 9) as t (n), (values
+            ('free', timestamp '2020-01-01', timestamp '2026-01-29 12:00:00'),
+            ('paid', timestamp '2026-01-29 12:00:00', null)
+        ) as versions (tier, valid_from, valid_to);
 """
 LATE_DATA = """
     insert into shop.orders values (7, 1000, '2026-02-02 23:00:00');
     insert into shop.deliveries values (99, '2026-02-02 23:00:00'), (99, '2026-02-04 11:00:00');
+    insert into shop.visits values (1, '2026-02-01 01:30:00'), (3, '2025-02-02 12:00:00');
+    update shop.tiers set valid_to = '2026-02-02' where valid_to is null;
+    insert into shop.tiers select n, 'gold', '2026-02-02', null from generate_series(0, 9) as t (n);
 """
 
 
@@ -41,6 +56,14 @@ def revenue_where(condition):
     """
 
 
+def visits_on(day):
+    return f"(select nullif(count(*), 0) from shop.visits where cast(visited_at as date) = {day})"
+
+
+STARTS = """not exists (
+    select 1 from shop.visits as p where p.customer_id = s.customer_id
+        and s.visited_at - p.visited_at between interval '1 second' and interval '30 minutes'
+)"""
 ORDERS = "with orders as (select *, cast(ordered_at as date) as day from shop.orders)"
 EXPECTED = {
     "revenue_daily": revenue_where("o.day = d.day"),
@@ -56,6 +79,33 @@ EXPECTED = {
         )
         from shop.signups as s
     """,
+    "sessions": f"""
+        select customer_id, started_at, max(visited_at), count(*) from (
+            select *, (
+                select max(visited_at) from shop.visits as s
+                where s.customer_id = v.customer_id and s.visited_at <= v.visited_at and {STARTS}
+            ) as started_at
+            from shop.visits as v
+        ) as marked
+        where started_at >= '2026-01-27' group by 1, 2
+    """,
+    "visits_local": """
+        select cast(visited_at - interval '8 hours' as date), count(*) from shop.visits
+        where visited_at >= '2026-01-27 08:00:00' group by 1
+    """,
+    "visits_yoy": f"""
+        select day, {visits_on("day")}, {visits_on("day - 7")}, {visits_on("day - 365")}
+        from (select distinct cast(visited_at as date) as day from shop.visits) as days
+        where day >= '2026-01-27'
+    """,
+    "orders_tiered": """
+        select customer_id, ordered_at, (
+            select tier from shop.tiers as t
+            where t.customer_id = o.customer_id and valid_from <= ordered_at
+            order by valid_from desc limit 1
+        )
+        from orders as o
+    """,
 }
 
 
@@ -70,8 +120,8 @@ def builds(request, tmp_path_factory):
             project.dbt("run", *args)
             return {
                 name: (
-                    project.sql(f"select * from {name} order by 1"),
-                    project.sql(f"{ORDERS} {sql} order by 1"),
+                    project.sql(f"select * from {name} order by 1, 2"),
+                    project.sql(f"{ORDERS} {sql} order by 1, 2"),
                 )
                 for name, sql in EXPECTED.items()
             }

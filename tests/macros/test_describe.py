@@ -12,6 +12,7 @@ pytestmark = pytest.mark.versions
 
 READS = "select 1 from {{ ref('a') }}, {{ ref('names') }}, {{ source('raw', 'events') }}"
 WEEKLY = "{{ config(meta={'zhao': {'lookback': 6}}) }} select * from {{ ref('kpi') }}"
+YEARLY = "{{ config(meta={'zhao': {'offsets': [0, '-1 year']}}) }} select * from {{ ref('a') }}"
 ZHAO = {
     "lookback": 1,
     "lookback_unit": "month",
@@ -27,7 +28,8 @@ def project(tmp_path_factory):
         project.write(
             {
                 "models/a.sql": PARENT,
-                "models/names.sql": "select 1",
+                "models/names.sql": "{{ config(meta={'zhao': {'merge_batches': 31}}) }} select 1",
+                "models/yearly.sql": YEARLY,
                 "models/kpi_v2.sql": microbatch(READS, ZHAO, batch_size="hour"),
                 "models/weekly.sql": WEEKLY,
                 "models/properties.yml": {
@@ -51,6 +53,8 @@ def test_it_lists_the_models_that_declare_a_window(project):
           reads raw.events (lookback all, lookahead_to day)
         weekly: view
           reads kpi.v2 (lookback 6 days)
+        yearly: view
+          reads a (offsets [0, -1 year])
     """)
 
 

@@ -10,7 +10,8 @@ import yaml
 
 from dbt_cascade.errors import CascadeError
 from dbt_cascade.project.declaration import read_declaration
-from dbt_cascade.time.ranges import DAWN, DUSK, Window
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
 from tests.harness import microbatch
 from tests.macros import sweep
 from tests.macros.support import Run, new_project
@@ -94,6 +95,35 @@ def test_the_planner_reads_the_range(name):
     case = READS[name]
     reach = read_declaration(case["zhao"]).reach(KEYS[case.get("parent", "a")])
     assert reach.read(window(*case["batch"])) == window(*case["reads"])
+    follows = Ranges(window(*bounds) for bounds in case.get("follows", [case["reads"]]))
+    assert reach.read_by(Ranges([window(*case["batch"])])) == follows
+
+
+@pytest.mark.parametrize("block", [b for b in sweep.BLOCKS if "offsets" in b], ids=str)
+def test_under_offsets_a_change_affects_just_the_batches_that_read_it(block):
+    reach = read_declaration(block).window
+    days = [Ranges([day]) for day in Grain.DAY.split(Ranges([window("2026-11-01", "2030-05-01")]))]
+    reads = [reach.read_by(day) for day in days]
+    for change in sweep.BATCHES[:25]:
+        readers = union(day for day, read in zip(days, reads, strict=True) if read.clip(*change))
+        assert Grain.DAY.cover(reach.affected_by(Ranges([change]))) == readers
+
+
+@pytest.mark.parametrize(
+    ("block", "of_time", "of_a"),
+    [
+        ({"merge_batches": 31, "sparse": True, "audit": False, "trimmed": True}, False, False),
+        ({"lookback_unit": "week", "lookback_overrides": {}, "cumulative": False}, False, False),
+        ({"lookback_overrides": {"b": 0}}, True, False),
+        ({"lookahead_overrides": {"a": 0}}, True, True),
+        ({"lookback": 0}, True, True),
+        ({"lookahead_to": "month"}, True, True),
+        ({"offsets": [0]}, True, True),
+    ],
+)
+def test_only_the_keys_that_speak_of_time_are_a_declaration(block, of_time, of_a):
+    declaration = read_declaration(block)
+    assert (declaration.speaks_of_time, declaration.speaks_of(("a",))) == (of_time, of_a)
 
 
 @pytest.mark.parametrize("name", READS)

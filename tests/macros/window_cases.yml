@@ -1,7 +1,8 @@
 # The macros and the planner must both pass every case here.
 
 # `zhao` makes `batch` read `reads` of the parent: the model `a`, or the source `raw.events`.
-# Ranges are half-open, and `null` is an open end.
+# Ranges are half-open, and `null` is an open end. With offsets, `reads` is the one range that
+# wref() gives, and `follows` holds the dates in it that the planner follows.
 reads:
   no_block:            {zhao: null, batch: [2026-07-07, 2026-07-08], reads: [2026-07-07, 2026-07-08]}
   empty_block:         {zhao: {}, batch: [2026-07-07, 2026-07-08], reads: [2026-07-07, 2026-07-08]}
@@ -44,6 +45,14 @@ reads:
   source_by_table:     {parent: raw.events, zhao: {lookback: 1, lookback_overrides: {events: 3}}, batch: [2026-07-08, 2026-07-09], reads: [2026-07-05, 2026-07-09]}
   full_source_name_wins: {parent: raw.events, zhao: {lookback_overrides: {events: 3, raw.events: 5}}, batch: [2026-07-08, 2026-07-09], reads: [2026-07-03, 2026-07-09]}
 
+  week_and_year_ago:   {zhao: {offsets: [0, -7 days, -1 year]}, batch: [2026-07-08, 2026-07-09], reads: [2025-07-08, 2026-07-09], follows: [[2025-07-08, 2025-07-09], [2026-07-01, 2026-07-02], [2026-07-08, 2026-07-09]]}
+  offsets_both_ways:   {zhao: {offsets: [-2, "+1 Week", " 36HOURS ", 3.0]}, batch: [2026-07-08, 2026-07-09], reads: [2026-07-06, 2026-07-16], follows: [[2026-07-06, 2026-07-07], [2026-07-09 12:00:00, 2026-07-10 12:00:00], [2026-07-11, 2026-07-12], [2026-07-15, 2026-07-16]]}
+  offset_into_a_short_month: {zhao: {offsets: [-1 month]}, batch: [2026-03-30, 2026-03-31], reads: [2026-02-28, 2026-03-31], follows: [[2026-02-28, 2026-03-01]]}
+  offset_out_of_a_short_month: {zhao: {offsets: [1 month]}, batch: [2026-02-28, 2026-03-01], reads: [2026-02-28, 2026-04-01], follows: [[2026-03-28, 2026-04-01]]}
+  only_offset_zero:    {zhao: {offsets: [0]}, batch: [2026-07-08, 2026-07-09], reads: [2026-07-08, 2026-07-09]}
+  a_window_around_each_offset: {zhao: {offsets: [-1 year], lookback: 2}, batch: [2026-07-08, 2026-07-09], reads: [2025-07-06, 2026-07-09], follows: [[2025-07-06, 2025-07-09], [2026-07-06, 2026-07-09]]}
+  override_drops_offsets: {zhao: {offsets: [-1 year], lookahead_overrides: {a: 1}}, batch: [2026-07-08, 2026-07-09], reads: [2026-07-08, 2026-07-10]}
+
 # Both refuse `zhao`, and both messages hold `says`.
 refused:
   block_is_a_number:   {zhao: 6, says: "meta.zhao must be a mapping, such as {lookback: 6}, but is 6"}
@@ -77,6 +86,15 @@ refused:
   switch_is_a_number:  {zhao: {trimmed: 1}, says: "meta.zhao.trimmed must be true or false, but is 1"}
   switch_is_a_word:    {zhao: {cumulative: "yes"}, says: meta.zhao.cumulative must be true or false}
   null_switch:         {zhao: {sparse: null}, says: but is empty}
+  offsets_not_a_list:  {zhao: {offsets: -7 days}, says: "meta.zhao.offsets must be a list, such as [0, -7 days, -1 year], but is '-7 days'"}
+  offsets_by_parent:   {zhao: {offsets: {a: [0]}}, says: meta.zhao.offsets must be a list}
+  no_offsets:          {zhao: {offsets: []}, says: "but is []"}
+  null_offsets:        {zhao: {offsets: null}, says: but is empty}
+  offset_in_minutes:   {zhao: {offsets: [0, -5 minutes]}, says: "meta.zhao.offsets.1 must be a whole number and a unit, such as -7 days, but is '-5 minutes'"}
+  offset_of_all:       {zhao: {offsets: [all]}, says: "but is 'all'"}
+  fraction_offset:     {zhao: {offsets: [1.5]}, says: but is 1.5}
+  boolean_offset:      {zhao: {offsets: [true]}, says: but is True}
+  too_far_an_offset:   {zhao: {offsets: [-101 years]}, says: "meta.zhao.offsets.0 is -101 years, which is over 100 years"}
   merge_none:          {zhao: {merge_batches: 0}, says: meta.zhao.merge_batches must be a whole number from 1}
   merge_all:           {zhao: {merge_batches: all}, says: meta.zhao.merge_batches must be a whole number from 1}
   merge_true:          {zhao: {merge_batches: true}, says: but is True}

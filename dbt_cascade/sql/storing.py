@@ -1,0 +1,135 @@
+"""A reading as plain JSON, and back. Each distinct link is stored once."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from dbt_cascade.sql.links import Cause, Doubt, Link
+from dbt_cascade.sql.reading import (
+    BatchFilter,
+    Column,
+    EarlyTrim,
+    Flow,
+    MergeSafety,
+    Output,
+    Reading,
+)
+from dbt_cascade.time.relations import Relation
+
+
+def to_json(reading: Reading) -> dict[str, Any]:
+    numbers: dict[Link, int] = {}
+
+    def number(link: Link) -> int:
+        return numbers.setdefault(link, len(numbers))
+
+    def relation(value: Relation) -> int:
+        return number(Link.proved(value))
+
+    def links(by_name: Mapping[str, Link]) -> dict[str, int]:
+        return {name: number(link) for name, link in by_name.items()}
+
+    data = {
+        "failure": _doubt_to_json(reading.failure),
+        "columns": list(reading.columns),
+        "is_complete": reading.is_complete,
+        "row_uses": _columns_to_json(reading.row_uses),
+        "batch_filters": [
+            [f.fragment, f.table, relation(f.batches), links(f.links)]
+            for f in reading.batch_filters
+        ],
+        "early_trims": [
+            [t.filter, t.window, relation(t.batches), number(t.link)] for t in reading.early_trims
+        ],
+        "other_batch_use": list(reading.other_batch_use or ()),
+        "outputs": {
+            name: [
+                _columns_to_json(o.origins),
+                _columns_to_json(o.uses),
+                o.is_date,
+                relation(o.batches),
+            ]
+            for name, o in reading.outputs.items()
+        },
+        "flows": {
+            table: {
+                name: [links(flow.links), relation(flow.batches)] for name, flow in flows.items()
+            }
+            for table, flows in reading.flows.items()
+        },
+        "named": sorted(reading.named),
+    }
+    return {**data, "links": [_link_to_text(link) for link in numbers]}
+
+
+def from_json(data: Mapping[str, Any]) -> Reading:
+    known = [_link_from_text(text) for text in data["links"]]
+
+    def links(by_name: Mapping[str, int]) -> dict[str, Link]:
+        return {name: known[number] for name, number in by_name.items()}
+
+    return Reading(
+        failure=_doubt_from_json(data["failure"]),
+        columns=tuple(data["columns"]),
+        is_complete=data["is_complete"],
+        row_uses=_columns_from_json(data["row_uses"]),
+        batch_filters=tuple(
+            BatchFilter(fragment, table, known[batches].relation, links(by_name))
+            for fragment, table, batches, by_name in data["batch_filters"]
+        ),
+        early_trims=tuple(
+            EarlyTrim(fragment, window, known[batches].relation, known[link])
+            for fragment, window, batches, link in data["early_trims"]
+        ),
+        other_batch_use=MergeSafety(*data["other_batch_use"]) if data["other_batch_use"] else None,
+        outputs={
+            name: Output(
+                _columns_from_json(origins),
+                _columns_from_json(uses),
+                is_date,
+                known[batches].relation,
+            )
+            for name, (origins, uses, is_date, batches) in data["outputs"].items()
+        },
+        flows={
+            table: {
+                name: Flow(links(by_name), known[n].relation)
+                for name, (by_name, n) in flows.items()
+            }
+            for table, flows in data["flows"].items()
+        },
+        named=frozenset(data["named"]),
+    )
+
+
+def _link_to_text(link: Link) -> str:
+    """As text, so that the few links that most models share are decoded once."""
+    relations = [link.relation.to_json(), link.limit.to_json()]
+    return json.dumps([*relations, _doubt_to_json(link.doubt), link.is_loose, link.may_be_null])
+
+
+@lru_cache(maxsize=4096)
+def _link_from_text(text: str) -> Link:
+    relation, limit, doubt, *flags = json.loads(text)
+    return Link(
+        Relation.from_json(relation), Relation.from_json(limit), _doubt_from_json(doubt), *flags
+    )
+
+
+def _doubt_to_json(doubt: Doubt | None) -> list[str]:
+    return [doubt.cause.name, doubt.fragment] if doubt else []
+
+
+def _doubt_from_json(data: list[str]) -> Doubt | None:
+    return Doubt(Cause[data[0]], data[1]) if data else None
+
+
+def _columns_to_json(columns: Iterable[Column]) -> list[list[str]]:
+    return sorted(map(list, columns))
+
+
+def _columns_from_json(data: list[list[str]]) -> frozenset[Column]:
+    return frozenset(map(Column._make, data))

@@ -72,6 +72,8 @@ def report(count, shape, case, zhao, ours, peak):
 
 
 def main():
-    header("Models", "Shape", "Case", "zhao-dbt-plan", "dbt_cascade", "Ratio", "Our peak memory")
+    header(
+        "Models", "TaskGraph", "Case", "zhao-dbt-plan", "dbt_cascade", "Ratio", "Our peak memory"
+    )
     for count, shape in itertools.product(SIZES, SHAPES):
         compare(count, shape)

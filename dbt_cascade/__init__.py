@@ -7,7 +7,7 @@ nothing until a name is asked for.
 TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
 if TYPE_CHECKING:
     from dbt_cascade.api.auditing import Audit as Audit
-    from dbt_cascade.api.plans import Plan as Plan
+    from dbt_cascade.api.plan_result import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
     from dbt_cascade.api.resuming import resume as resume
     from dbt_cascade.api.shortcuts import audit as audit
@@ -21,7 +21,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Audit": "api.auditing",
     "CascadeError": "errors",
-    "Plan": "api.plans",
+    "Plan": "api.plan_result",
     "Project": "api.projects",
     "Window": "time.ranges",
     "audit": "api.shortcuts",

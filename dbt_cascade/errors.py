@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class CascadeError(Exception):
@@ -22,6 +23,11 @@ class ModelError(CascadeError):
 
 class StrictError(CascadeError):
     """Under `strict=True`, the plan has warnings or leaves something stale."""
+
+    def __init__(self, message: str, plan: Any = None) -> None:
+        super().__init__(message)
+        self.plan = plan
+        """The plan that was refused."""
 
 
 class OutputError(CascadeError):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any
 
-from dbt_cascade.api.finding import from_begin
-from dbt_cascade.api.planning import make_plan
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.make_plan import make_plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request, Words, read_dates
+from dbt_cascade.api.warehouse_changes import from_begin
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
@@ -19,10 +19,10 @@ from dbt_cascade.errors import RequestError
 from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
 from dbt_cascade.outputs.audit_table import render_audit
 from dbt_cascade.project.selecting import state_methods
-from dbt_cascade.project.warehouse.asking import Answer, Question, ask, batch_at
 from dbt_cascade.project.warehouse.batch_dependence import BatchDependence
 from dbt_cascade.project.warehouse.comparing import DEFAULT_TOLERANCE, Comparison
 from dbt_cascade.project.warehouse.compiling import compile_unbatched
+from dbt_cascade.project.warehouse.macro_queries import Answer, Question, ask, batch_at
 from dbt_cascade.project.warehouse.session import Failure, visit
 from dbt_cascade.time.text import When, timestamp
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
-from dbt_cascade.api.planning import make_plan
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.make_plan import make_plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Changed, Request, Words, read_criteria
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.checks import Finding

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-from dbt_cascade.outputs import job_file
-from dbt_cascade.outputs.job import Job, JobTask
-from dbt_cascade.outputs.progress import read_results, remaining
+from dbt_cascade.execution import job_file
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.work_left import read_results, remaining
 from dbt_cascade.project.settings import StrPath, absolute, find_project
 from dbt_cascade.time.text import When, parse_as_of
 
@@ -24,7 +25,7 @@ class Resumed:
     """The arguments that make dbt run it."""
 
     @property
-    def left(self) -> tuple[JobTask, ...]:
+    def left(self) -> tuple[Task, ...]:
         return self.job.tasks
 
     @property

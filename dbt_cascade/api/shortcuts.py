@@ -5,10 +5,12 @@ from __future__ import annotations
 from inspect import signature
 from typing import Any
 
-from dbt_cascade.api.auditing import Audit, Progress, read_audit
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
+from dbt_cascade.api.make_plan import make_plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request, Words
+from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.checks import Finding
 
 LOAD_KEYWORDS = signature(Project.load).parameters.keys()
@@ -23,8 +25,8 @@ def plan(select: Words | None = None, **options: Any) -> Plan:
         plan(changed={"source:raw.orders": "2026-07-01"}, project_dir="shop", target="prod")
     """
     loading, rest = split_keywords(options)
-    Request.read(select, **rest)  # A mistyped date should not wait for a parse.
-    return Project.load(**loading).plan(select, **rest)
+    request = Request.read(select, **rest)  # A mistyped date should not wait for a parse.
+    return make_plan(Workspace.open(**loading), request)
 
 
 def check(select: Words | None = None, **options: Any) -> list[Finding]:
@@ -38,8 +40,8 @@ def audit(
 ) -> Audit:
     """Compare stored tables with their SQL, by the keywords of `Project.load` and `.audit`."""
     loading, rest = split_keywords(options)
-    read_audit(select, **rest)  # A mistyped date should not wait for a parse.
-    return Project.load(**loading).audit(select, progress=progress, **rest)
+    request, comparison = read_audit(select, **rest)
+    return run_audit(Workspace.open(**loading), request, comparison, progress)
 
 
 def split_keywords(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

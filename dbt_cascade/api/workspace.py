@@ -13,7 +13,7 @@ from dbt_cascade.cascade.graph import DbtTest, Node
 from dbt_cascade.cascade.outcome import PlanWarning
 from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import RequestError, suggestion
-from dbt_cascade.outputs.record import Launch
+from dbt_cascade.execution.launch import Launch
 from dbt_cascade.project import loading, selecting
 from dbt_cascade.project.graphing import GraphReader
 from dbt_cascade.project.options import DbtOptions, locate
@@ -58,14 +58,14 @@ class Workspace:
     @classmethod
     def open(
         cls,
-        project_dir: StrPath | None,
-        profiles_dir: StrPath | None,
-        target: str | None,
-        variables: str | Mapping[str, Any] | None,
-        manifest: StrPath | Manifest | None,
-        dbt_args: Words | None,
-        dbt_command: Words | None,
-        state: StrPath | None,
+        project_dir: StrPath | None = None,
+        profiles_dir: StrPath | None = None,
+        target: str | None = None,
+        vars: str | Mapping[str, Any] | None = None,
+        manifest: StrPath | Manifest | None = None,
+        dbt_args: Words | None = None,
+        dbt_command: Words | None = None,
+        state: StrPath | None = None,
     ) -> Workspace:
         root = find_project(project_dir)
         settings = read_settings(root)
@@ -73,7 +73,7 @@ class Workspace:
         command = shell_words(dbt_command or settings.dbt_command, "--dbt-command") or ["dbt"]
         with as_guest():
             refuse_secrets(shlex.join(command), "--dbt-command")
-            options = DbtOptions.gather(root, words, profiles_dir, target, variables)
+            options = DbtOptions.gather(root, words, profiles_dir, target, vars)
             if state:
                 options = options.but(state=str(locate(state, root)))
             return cls(loading.load(options, manifest), settings, command)

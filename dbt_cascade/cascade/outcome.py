@@ -124,3 +124,5 @@ class Outcome:
     models: tuple[PlannedModel, ...]
     stale: tuple[Stale, ...] = ()
     warnings: tuple[PlanWarning, ...] = ()
+    can_run: bool = True
+    """False where the dates are only there to be compared with."""

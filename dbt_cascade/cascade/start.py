@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
@@ -60,6 +60,8 @@ class Start:
     """Nodes that get what the request gives them, and no more."""
     note: str | None = None
     warnings: list[PlanWarning] = field(default_factory=list)
+    unchanged: frozenset[str] = frozenset()
+    """Nodes that the request rebuilds without taking that as a change, such as a lookup seed."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ def from_dates(selection: Selection, dates: Window, as_of: datetime) -> Start:
     causes = {node.unique_id: (Cause(None, asked, "requested"),) for node in entries}
     warnings = [_entry_window(selection, node, asked) for node in entries]
     horizon = horizon_of(as_of, asked)
-    return Start("explicit", asked, horizon, causes, warnings=list(filter(None, warnings)))
+    start = Start("explicit", asked, horizon, causes, warnings=list(filter(None, warnings)))
+    return _with_lookup_seeds(start, selection.graph)
 
 
 def from_changes(
@@ -134,7 +137,8 @@ def from_yesterday(selection: Selection, as_of: datetime) -> Start:
     note = (
         f"no dates were given, so yesterday ({date_or_timestamp(yesterday.start)}, UTC) is assumed"
     )
-    return Start("default_yesterday", yesterday, today, causes, note=note)
+    start = Start("default_yesterday", yesterday, today, causes, note=note)
+    return _with_lookup_seeds(start, selection.graph)
 
 
 def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: datetime) -> Start:
@@ -154,7 +158,15 @@ def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: dateti
     pinned = frozenset(
         id_ for id_ in needs.keys() & selection.ids if graph[id_].kind is not Kind.SOURCE
     )
-    return Start("explicit", asked, horizon, {id_: tuple(needs[id_]) for id_ in pinned}, pinned)
+    start = Start("explicit", asked, horizon, {id_: tuple(needs[id_]) for id_ in pinned}, pinned)
+    return _with_lookup_seeds(start, graph)
+
+
+def _with_lookup_seeds(start: Start, graph: Graph) -> Start:
+    """A seed with no event_time is reloaded, but dates do not make it count as changed."""
+    seeds = (graph[id_] for id_ in start.causes if graph[id_].kind is Kind.SEED)
+    undated = (seed for seed in seeds if not seed.event_time and not seed.declaration.is_written)
+    return replace(start, unchanged=frozenset(seed.unique_id for seed in undated))
 
 
 def _entry_window(selection: Selection, node: Node, dates: Ranges) -> PlanWarning | None:

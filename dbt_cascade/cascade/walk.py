@@ -38,8 +38,7 @@ def walk(graph: Graph, start: Start) -> dict[str, Change]:
         if not own and not inherited:
             continue
         change = changes[node.unique_id] = _change(node, start, own, inherited, affected)
-        if not _is_lookup_seed(node, start):
-            handed_on[node.unique_id] = change.ranges
+        handed_on[node.unique_id] = _handed_on(node, change, start)
     return changes
 
 
@@ -65,9 +64,8 @@ def _change(
     return Change(given, affected, ranges, because)
 
 
-def _is_lookup_seed(node: Node, start: Start) -> bool:
-    """Dates say nothing of a seed that has none: it is reloaded, but taken as unchanged."""
-    return node.kind is Kind.SEED and not _keeps_dates(node) and start.source != "changed"
+def _handed_on(node: Node, change: Change, start: Start) -> Ranges:
+    return change.affected if node.unique_id in start.unchanged else change.ranges
 
 
 def _keeps_dates(node: Node) -> bool:
@@ -76,4 +74,4 @@ def _keeps_dates(node: Node) -> bool:
 
 def may_mix_dates(node: Node, change: Change, start: Start) -> bool:
     """Whether the node hands on a change that may really reach every date below it."""
-    return bool(change.ranges) and not _keeps_dates(node) and not _is_lookup_seed(node, start)
+    return bool(_handed_on(node, change, start)) and not _keeps_dates(node)

@@ -25,7 +25,7 @@ def check_command(ctx: click.Context, /, format: str, **keywords: Any) -> None:
     from dataclasses import asdict
 
     from dbt_cascade.api.shortcuts import check
-    from dbt_cascade.outputs.tree import counted
+    from dbt_cascade.words import counted
 
     with working("parsing the project"):
         findings = check(**keywords)

@@ -10,7 +10,7 @@ import click
 from dbt_cascade.cli import options
 from dbt_cascade.cli.options import option
 from dbt_cascade.cli.terminal import FINDINGS, working
-from dbt_cascade.errors import CascadeError
+from dbt_cascade.errors import CascadeError, StrictError
 
 _EPILOG = """\b
 Examples:
@@ -84,10 +84,11 @@ def plan_command(ctx: click.Context, /, **keywords: Any) -> None:
 
     destinations = Destinations.take(keywords)
     destinations.discard_older_work()
-    is_strict = keywords.pop("strict")
     keywords["changed"] = keywords["changed"] or None
-    with working("parsing the project"):
-        planned = plan(**keywords)
-    is_refused = is_strict and bool(planned.warnings or planned.stale)
-    deliver(planned, destinations, may_run=not is_refused)
-    ctx.exit(FINDINGS if is_refused else 0)
+    try:
+        with working("parsing the project"):
+            planned = plan(**keywords)
+    except StrictError as refusal:
+        deliver(refusal.plan, destinations, may_run=False)
+        ctx.exit(FINDINGS)
+    deliver(planned, destinations)

@@ -10,13 +10,14 @@ from typing import Any
 
 import click
 
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.cli.terminal import nearby, resume_command_for, say
 from dbt_cascade.errors import OutputError, ProjectError
-from dbt_cascade.outputs import job_file, summary
-from dbt_cascade.outputs.files import write_whole
-from dbt_cascade.outputs.job import retry_args, shell_command
-from dbt_cascade.outputs.steps import is_our_script
+from dbt_cascade.execution import job_file
+from dbt_cascade.execution.job import retry_args
+from dbt_cascade.execution.steps import is_our_script
+from dbt_cascade.files import write_whole
+from dbt_cascade.outputs import summary
 from dbt_cascade.project.settings import absolute, find_project
 
 _STDOUT = "-"
@@ -53,10 +54,10 @@ class Destinations:
 
 
 def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
-    has_job = may_run and not plan.origin.compat
+    has_job = may_run and plan.outcome.can_run
     args = retry_args(to.job_folder, plan.launch)
     document = {**plan.to_dict(), **({"job": {"args": args}} if has_job else {})}
-    rows = {} if plan.origin.compat else summary.totals_rows(plan.models, plan.stale)
+    rows = summary.totals_rows(plan.outcome)
     try:
         if has_job:
             plan.write_job(to.job_folder)
@@ -73,7 +74,7 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
         click.echo(plan, err=to.output_file == _STDOUT)
     if has_job:
         rows["if it fails"] = resume_command_for(to.job_folder)
-        rows["run it with"] = shell_command(args, plan.launch)
+        rows["run it with"] = plan.launch.command(args)
     elif not may_run:
         rows["no job"] = "--strict refuses a plan with warnings"
     if note := plan.origin.start.note:

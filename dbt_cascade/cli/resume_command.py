@@ -23,15 +23,13 @@ def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
     Exit status: 0 all is done, 1 work is left, 2 bad input.
     """
     from dbt_cascade.api.resuming import resume
-    from dbt_cascade.outputs.job import shell_command
-    from dbt_cascade.outputs.summary import aligned, some_of
-    from dbt_cascade.outputs.tree import counted
-    from dbt_cascade.time.text import describe_ranges
+    from dbt_cascade.outputs.summary import aligned
+    from dbt_cascade.words import counted, some_of
 
     resumed = resume(**keywords)
     models = [task for task in resumed.left if not task.is_test]
     for task in models:
-        click.echo(f"{task.name} {describe_ranges(task.ranges, task.grain)}".rstrip())
+        click.echo(task)
     if resumed.failed_tests:
         note = "failed and will run again. If you mend a model or its rows, plan again instead"
         say([f"note: {some_of(resumed.failed_tests)} {note}"])
@@ -45,6 +43,6 @@ def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
         )
         rows["left"] = ", ".join(counted(*count) for count in counts)
         rows["if it fails"] = resume_command_for(Path(resumed.args[2]))
-        rows["run it with"] = shell_command(resumed.args, resumed.job.launch)
+        rows["run it with"] = resumed.job.launch.command(resumed.args)
     say(aligned(rows))
     ctx.exit(0 if resumed.is_finished else FINDINGS)

@@ -28,7 +28,7 @@ def nearby(path: Path) -> str:
 
 
 def resume_command_for(job_dir: Path) -> str:
-    from dbt_cascade.outputs.job_file import DEFAULT_FOLDER
+    from dbt_cascade.execution.job_file import DEFAULT_FOLDER
 
     flag = [] if job_dir == Path.cwd() / DEFAULT_FOLDER else ["--job-dir", str(job_dir)]
     return shlex.join(["dbt-cascade", "resume", *flag])

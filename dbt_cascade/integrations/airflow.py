@@ -10,11 +10,11 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import BaseOperator, Param, TaskGroup
 
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
+from dbt_cascade.execution.subprocess_run import DbtRun
 from dbt_cascade.integrations.pipeline import PARAMETERS, Pipeline
-from dbt_cascade.integrations.running import DbtRun
-from dbt_cascade.integrations.shape import Narrowing
-from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.integrations.task_graph import Narrowing
 from dbt_cascade.project.settings import StrPath
+from dbt_cascade.words import some_of
 
 try:
     from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -52,7 +52,7 @@ def cascade_task_group(
     with TaskGroup(group_id, default_args=dict(default_args or {})) as group:
         plan = CascadePlanOperator(task_id="plan", pipeline=pipeline)
         tasks: dict[str, BaseOperator] = {}
-        for name, after in pipeline.shape.after.items():
+        for name, after in pipeline.tasks.after.items():
             # A task skips itself only once it runs, so a failure passes through those with no work.
             tasks[name] = CascadeBuildOperator(
                 task_id=name,

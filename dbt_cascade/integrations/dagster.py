@@ -8,9 +8,9 @@ import dagster as dg
 from dateutil.parser import isoparse
 
 from dbt_cascade.errors import RequestError
+from dbt_cascade.execution.subprocess_run import DbtRun
 from dbt_cascade.integrations.pipeline import PARAMETERS, Pipeline
-from dbt_cascade.integrations.running import DbtRun
-from dbt_cascade.integrations.shape import Narrowing
+from dbt_cascade.integrations.task_graph import Narrowing
 from dbt_cascade.project.settings import StrPath
 
 __all__ = ["cascade_job"]
@@ -40,7 +40,7 @@ def cascade_job(
     def wire() -> None:
         jobs = plan.alias("plan")()
         done: dict[str, Any] = {}
-        for task, after in pipeline.shape.after.items():
+        for task, after in pipeline.tasks.after.items():
             done[task] = build.alias(task)(jobs, after=[done[other] for other in after])
 
     return dg.job(name=name, **(job_args or {}))(wire)

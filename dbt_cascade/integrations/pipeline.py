@@ -11,14 +11,15 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, Protocol
 
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request
 from dbt_cascade.api.shortcuts import LOAD_KEYWORDS, split_keywords
 from dbt_cascade.errors import RequestError, suggestion
-from dbt_cascade.integrations.shape import Narrowing, Shape
-from dbt_cascade.outputs import job_file, summary
-from dbt_cascade.outputs.record import UNSAFE_VARIABLES
+from dbt_cascade.execution import job_file
+from dbt_cascade.execution.launch import UNSAFE_VARIABLES
+from dbt_cascade.integrations.task_graph import Narrowing, TaskGraph
+from dbt_cascade.outputs import summary
 from dbt_cascade.project.selecting import EVERYTHING
 from dbt_cascade.project.settings import StrPath, find_project
 from dbt_cascade.time.grain import Grain
@@ -46,7 +47,7 @@ class Logger(Protocol):
 @dataclass(frozen=True)
 class Pipeline:
     project_dir: Path
-    shape: Shape
+    tasks: TaskGraph
     options: Mapping[str, Any]
 
     @classmethod
@@ -63,7 +64,7 @@ class Pipeline:
             hint = suggestion(name, known) or f" The options are {', '.join(sorted(known))}."
             raise RequestError(f"an orchestrated plan takes no option '{name}'.{hint}")
         root = find_project(project_dir)
-        return cls(root, Shape.read(root / (manifest or "target/manifest.json"), only), options)
+        return cls(root, TaskGraph.read(root / (manifest or "target/manifest.json"), only), options)
 
     def plan(
         self, parameters: Mapping[str, Any], run_time: datetime | None, log: Logger
@@ -76,7 +77,7 @@ class Pipeline:
             project = Project.load(self.project_dir, **loading)
             plan = _daily(project, options, run_time, log) if is_daily else project.plan(**options)
         _report(plan, log)
-        jobs = self.shape.split(replace(plan.to_job(), ends_at_midnight=is_daily))
+        jobs = self.tasks.split(replace(plan.to_job(), ends_at_midnight=is_daily))
         return {name: job_file.to_document(job) for name, job in jobs.items()}
 
     def _options_with(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,5 +133,5 @@ def _report(plan: Plan, log: Logger) -> None:
     for stale in plan.stale:
         for line in summary.warning_lines((), [stale]):
             log.warning(line.removeprefix("warning: "))
-    for label, total in summary.totals_rows(plan.models, plan.stale).items():
+    for label, total in summary.totals_rows(plan.outcome).items():
         log.info(f"{label}: {total}")

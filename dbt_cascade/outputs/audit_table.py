@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dbt_cascade.outputs.audit_result import ModelAudit
-from dbt_cascade.outputs.summary import some_of
-from dbt_cascade.outputs.tree import counted
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted, some_of
 
 _HEADINGS = ("model", "result", "wrong batches", "missing rows", "extra rows", "")
 _ALIGNMENTS = "<<>>><"

@@ -9,8 +9,10 @@ from datetime import datetime
 from typing import Any
 
 from dbt_cascade.cascade.outcome import Cause, Outcome, PlannedModel, PlanWarning, Stale
-from dbt_cascade.outputs.record import Launch, Origin, Totals
-from dbt_cascade.outputs.steps import Step
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import Step
+from dbt_cascade.outputs.origin import Origin
+from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import SECOND, date_or_timestamp, timestamp
 
@@ -20,12 +22,8 @@ SCHEMA_VERSION = 1
 def plan_document(
     origin: Origin, launch: Launch, outcome: Outcome, steps: Sequence[Step]
 ) -> dict[str, Any]:
-    metadata = _metadata(origin, launch, outcome)
-    if origin.compat:
-        models = [{**_zhao_fields(m), **_span(m.ranges, dates_only=True)} for m in outcome.models]
-        return {"metadata": metadata, "models": models}
     return {
-        "metadata": metadata,
+        "metadata": _metadata(origin, launch, outcome),
         "models": [_model(model) for model in outcome.models],
         "stale": [_stale(entry) for entry in outcome.stale],
         "steps": [_step(step) for step in steps],
@@ -44,7 +42,7 @@ def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any
         "anchor_selection": origin.selection,
         **({"anchor_model": origin.anchor} if origin.anchor else {}),
         "anchor_window": {
-            **_span(start.asked, dates_only=bool(origin.compat)),
+            **_span(start.asked),
             "source": start.source,
             "windows": windows_document(start.asked),
             **({"note": start.note} if start.note else {}),
@@ -57,15 +55,11 @@ def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any
         "target": launch.options["target"],
         "as_of": timestamp(origin.as_of),
         "horizon": timestamp(start.horizon),
-        **(
-            {"compat": origin.compat}
-            if origin.compat
-            else {"totals": asdict(Totals.of(outcome.models))}
-        ),
+        "totals": asdict(Totals.of(outcome.models)),
     }
 
 
-def _zhao_fields(model: PlannedModel) -> dict[str, Any]:
+def _model(model: PlannedModel) -> dict[str, Any]:
     window = model.node.declaration.window
     return {
         "name": model.name,
@@ -75,12 +69,6 @@ def _zhao_fields(model: PlannedModel) -> dict[str, Any]:
         "lookback_unit": window.back.unit.word,
         "lookahead": window.ahead.amount,
         "lookahead_unit": window.ahead.unit.word,
-    }
-
-
-def _model(model: PlannedModel) -> dict[str, Any]:
-    return {
-        **_zhao_fields(model),
         "unique_id": model.unique_id,
         "action": model.action,
         "batch_size": model.node.grain.word if model.node.grain else None,
@@ -119,12 +107,11 @@ def _warning(warning: PlanWarning) -> dict[str, Any]:
     return {"model": warning.model, "message": warning.message, "code": warning.code}
 
 
-def _span(ranges: Ranges, dates_only: bool = False) -> dict[str, str | None]:
+def _span(ranges: Ranges) -> dict[str, str | None]:
     """dbt rounds the end up to a whole batch, so the last second covers that batch and no more."""
     start = date_or_timestamp(ranges.start) if ranges and ranges.start != DAWN else None
     end = timestamp(ranges.end - SECOND) if ranges and ranges.end != DUSK else None
-    length = 10 if dates_only else None
-    return {"event_time_start": start and start[:length], "event_time_end": end and end[:length]}
+    return {"event_time_start": start, "event_time_end": end}
 
 
 def _bound(instant: datetime) -> str | None:

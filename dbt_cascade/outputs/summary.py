@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from dbt_cascade.cascade.outcome import PlannedModel, PlanWarning, Stale
-from dbt_cascade.outputs.record import Totals
-from dbt_cascade.outputs.tree import counted
+from dbt_cascade.cascade.outcome import Outcome, PlanWarning, Stale
+from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted, some_of
 
-_SHOWN = 3
 _STALE_WORDS = {
     "manual": "left stale over {}, as dbt cannot rebuild its old dates",
     "not_selected": "left stale over {}, as it is outside the selection",
@@ -33,7 +32,10 @@ def warning_lines(warnings: Sequence[PlanWarning], stale: Sequence[Stale] = ()) 
             yield f"warning: {entry.name}: {message}{_likewise([e.name for e in entries[1:]])}"
 
 
-def totals_rows(models: Sequence[PlannedModel], stale: Sequence[Stale]) -> dict[str, str]:
+def totals_rows(outcome: Outcome) -> dict[str, str]:
+    if not outcome.can_run:
+        return {}
+    models, stale = outcome.models, outcome.stale
     totals = Totals.of(models)
     if not models:
         rows = {"planned": "nothing: the change reaches no selected model"}
@@ -60,11 +62,6 @@ def stale_counts(stale: Sequence[Stale]) -> tuple[int, int]:
 def aligned(rows: Mapping[str, str]) -> Iterator[str]:
     width = max(map(len, rows), default=0)
     return (f"{label:<{width}}  {value}" for label, value in rows.items())
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
 
 
 def _likewise(names: Sequence[str]) -> str:

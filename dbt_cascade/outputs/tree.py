@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel
-from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import first_and_last
+from dbt_cascade.words import counted
 
 _ACTION_REMARKS = {"rebuild": "rebuilt whole", "inline": "ephemeral", "manual": "not repaired"}
 
 
-def render_tree(outcome: Outcome, as_zhao: bool = False) -> str:
+def render_tree(outcome: Outcome) -> str:
     stale = {entry.unique_id for entry in outcome.stale}
     lines = []
     for model in outcome.models:
-        grain = Grain.DAY if as_zhao else model.node.grain
+        grain = model.node.grain
         ranges = " ".join("[{} .. {}]".format(*first_and_last(w, grain)) for w in model.windows)
-        remarks = [] if as_zhao else _remarks(model, model.unique_id in stale)
+        remarks = _remarks(model, model.unique_id in stale) if outcome.can_run else []
         line = f"{'  ' * model.layer}[layer {model.layer}] {model.name} {ranges}"
         lines.append(f"{line} ({', '.join(remarks)})" if remarks else line)
     return "\n".join(lines)
@@ -30,8 +30,3 @@ def _remarks(model: PlannedModel, is_stale: bool) -> list[str]:
     if is_stale and model.action != "manual":
         remarks.append("partly stale")
     return remarks
-
-
-def counted(count: int, noun: str) -> str:
-    plural = {"batch": "batches", "query": "queries"}.get(noun, f"{noun}s")
-    return f"{count:,} {noun if count == 1 else plural}"

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from dbt_cascade.cascade.planner import DEFAULT_MAX_DAYS
+from dbt_cascade.cascade.build_outcome import DEFAULT_MAX_DAYS
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
 
 StrPath = str | os.PathLike[str]

@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.postgres]
 
 TASK = """
 import json, pathlib, sys
-from dbt_cascade.integrations.running import DbtRun
+from dbt_cascade.execution.subprocess_run import DbtRun
 DbtRun(json.loads(sys.argv[1]), pathlib.Path.cwd()).run(print)
 """
 SLEEPING = """

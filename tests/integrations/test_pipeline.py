@@ -11,9 +11,9 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from dbt_cascade.errors import ProjectError, RequestError
+from dbt_cascade.execution.job_file import from_document
+from dbt_cascade.execution.subprocess_run import DbtFailedError, DbtRun
 from dbt_cascade.integrations.pipeline import Pipeline
-from dbt_cascade.integrations.running import DbtFailedError, DbtRun
-from dbt_cascade.outputs.job_file import from_document
 from dbt_cascade.time.text import describe_ranges
 from tests.integrations.shop import CORRECTED, MORNING_AFTER, TASKS, TESTS, TODAY, passed_tests
 
@@ -40,8 +40,8 @@ def run(job, project_dir):
 
 def test_defining_the_tasks_imports_no_dbt(shop):
     code = (
-        "import json, sys; from dbt_cascade.integrations import pipeline, running; "
-        "print(json.dumps(pipeline.Pipeline.define(sys.argv[1]).shape.after)); "
+        "import json, sys; from dbt_cascade.integrations import pipeline; "
+        "print(json.dumps(pipeline.Pipeline.define(sys.argv[1]).tasks.after)); "
         "assert 'dbt' not in sys.modules"
     )
     after = json.loads(subprocess.check_output([sys.executable, "-c", code, shop.dir]))

@@ -8,24 +8,27 @@ from datetime import datetime, timezone
 import pytest
 
 from dbt_cascade.errors import ProjectError
-from dbt_cascade.integrations.running import DbtFailedError, DbtRun
-from dbt_cascade.outputs.job import Job, JobTask
-from dbt_cascade.outputs.job_file import to_document
-from dbt_cascade.outputs.record import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job_file import to_document
+from dbt_cascade.execution.launch import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.subprocess_run import DbtFailedError, DbtRun
+from dbt_cascade.execution.tasks import Task, TaskKind
 
 NOW = datetime(2026, 7, 1, tzinfo=timezone.utc)
 # Like `uv run dbt`, it starts a process of its own. Both keep the pipe `alive` open.
 WRAPPER = "exec 3>alive; sleep 600 & echo started; wait"
 TASK = """
 import json, pathlib, sys
-from dbt_cascade.integrations.running import DbtRun
+from dbt_cascade.execution.subprocess_run import DbtRun
 DbtRun(json.loads(sys.argv[1]), pathlib.Path.cwd()).run(print)
 """
 
 
 def job(*command, flags=()):
     launch = Launch(command, "/planner/p", "/planner/p/target/run_results.json", {}, flags, ())
-    return to_document(Job((JobTask("model.p.a", "a", ()),), launch, NOW, NOW, True, False))
+    return to_document(
+        Job((Task("model.p.a", "a", TaskKind.WHOLE),), launch, NOW, NOW, True, False)
+    )
 
 
 def script(text, flags=()):

@@ -125,6 +125,11 @@ def test_calls_leave_nothing_to_pile_up_in_dbt(small):
     assert before == DEFAULT_BASE_BEHAVIOR_FLAGS
 
 
+def test_a_request_is_read_once_so_it_may_be_an_iterator(small):
+    changed = iter(["source:raw.events=2026-07-01"])
+    assert str(plan(changed=changed, project_dir=small.dir, as_of="2027-01-01")) == TREE
+
+
 def test_strict_raises(small):
     with pytest.raises(StrictError, match=r"b: left stale over 2026-07-01..2026-07-07"):
         plan("a", project_dir=small.dir, strict=True, **JULY_1)

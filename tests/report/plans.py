@@ -3,14 +3,15 @@
 import random
 from dataclasses import replace
 
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.plan_result import Plan
+from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlanWarning
-from dbt_cascade.cascade.planner import cascade
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
-from dbt_cascade.cascade.zhao import zhao_outcome
-from dbt_cascade.outputs.record import Launch, Origin
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import ALWAYS, Ranges
 from dbt_cascade.time.text import parse_as_of, parse_range, parse_start
@@ -64,10 +65,9 @@ def plan_of(
     else:
         start = starts.from_yesterday(selection, as_of)
     outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
-    if compat:
-        outcome = zhao_outcome(selection, start.asked, None, outcome, 90)
-    origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90, compat)
-    return Plan(origin, outcome, selection, (), LAUNCH, None)
+    origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90)
+    plan = Plan(origin, outcome, selection, (), LAUNCH, None)
+    return ZhaoPlan.beside(plan, None) if compat else plan
 
 
 def shop_nodes():

@@ -2,8 +2,8 @@
 
 from sys import intern
 
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Graph, Kind, Node
-from dbt_cascade.cascade.planner import cascade
 from dbt_cascade.cascade.start import Found, Selection, from_changes
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.time.grain import Grain

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from dbt_cascade.cascade.graph import DbtTest, Kind
-from dbt_cascade.cascade.tasks import order_tasks
-from dbt_cascade.outputs.record import Launch
-from dbt_cascade.outputs.steps import build_steps
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import build_steps
+from dbt_cascade.execution.tasks import order_tasks
 from tests.rules.graphs import node, plan_changes, selection
 
 LAUNCH = Launch(("dbt",), "", "", {}, (), ())
@@ -16,7 +16,8 @@ KINDS = [Kind.MICROBATCH] * 4 + [Kind.TABLE, Kind.VIEW, Kind.EPHEMERAL]
 
 def steps_of(nodes, tests=(), without="", **changed):
     models = plan_changes(nodes, without, **changed).models
-    return models, build_steps(order_tasks(selection(nodes, without), models, tests), LAUNCH)
+    tasks = order_tasks(selection(nodes, without), models, tests)
+    return models, build_steps(tasks, {task.unique_id: task.name for task in tasks}, LAUNCH)
 
 
 def test_models_share_a_step_when_window_and_order_allow():

@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from dbt_cascade.cascade.planner import cascade
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.start import Found, from_changes
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window

@@ -1,7 +1,7 @@
 """Whatever the change reaches and the plan does not repair is named."""
 
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Kind
-from dbt_cascade.cascade.planner import cascade
 from dbt_cascade.cascade.start import from_anchor, from_dates, from_yesterday
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import parse_as_of, parse_range

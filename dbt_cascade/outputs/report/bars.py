@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dbt_cascade.outputs.record import Origin
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report.axis import Axis
 from dbt_cascade.outputs.report.rows import Row
 from dbt_cascade.outputs.report.words import BAR_WORDS
@@ -29,8 +29,7 @@ class Bar(NamedTuple):
 def axis_for(rows: Sequence[Row], origin: Origin) -> Axis:
     """What only may be stale can span years, so it gets no say in the scale."""
     firm = [ranges for row in rows for ranges in (row.ranges, row.surely_stale)]
-    asked = origin.start.asked
-    return Axis.showing([asked, *firm], asked.end if origin.compat else origin.start.horizon)
+    return Axis.showing([origin.start.asked, *firm], origin.start.horizon)
 
 
 def row_bars(row: Row, axis: Axis) -> list[Bar]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from dbt_cascade.cascade.tasks import Task
-from dbt_cascade.outputs.job import shell_command
-from dbt_cascade.outputs.record import Launch
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import build_steps
+from dbt_cascade.execution.tasks import Task
 from dbt_cascade.outputs.report.rows import Row
-from dbt_cascade.outputs.steps import build_steps
 
 _NOTES = {
-    "compat": "None: zhao's windows leave rows stale, so they cannot be run.",
+    "window": "None: these windows are only for comparing.",
     "inline": "None: dbt compiles an ephemeral model into the models that read it.",
 }
 _BUILD_NOTE = (
@@ -31,6 +30,6 @@ def command_for(row: Row, launch: Launch) -> Command:
         return Command(note=_NOTES[row.role])
     if row.model is None or row.role == "manual":
         return next((Command(e.command, _REPAIR_NOTE) for e in row.stale if e.command), Command())
-    task = Task(row.node.unique_id, row.node.name, row.node.selector, (), row.model)
-    lines = [shell_command(step.args, launch) for step in build_steps([task], launch)]
+    steps = build_steps([Task.of(row.model)], {row.node.unique_id: row.node.selector}, launch)
+    lines = [launch.command(step.args) for step in steps]
     return Command(" &&\n".join(lines), _BUILD_NOTE)

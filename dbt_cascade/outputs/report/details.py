@@ -8,7 +8,9 @@ from typing import Any
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Cause, Outcome, Stale
-from dbt_cascade.outputs.record import Launch, Origin
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import Step
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report import words
 from dbt_cascade.outputs.report.axis import Axis
 from dbt_cascade.outputs.report.bars import axis_for, bars, row_bars
@@ -16,10 +18,9 @@ from dbt_cascade.outputs.report.columns import columns_of
 from dbt_cascade.outputs.report.commands import command_for
 from dbt_cascade.outputs.report.heading import horizon_label
 from dbt_cascade.outputs.report.rows import Row, report_rows
-from dbt_cascade.outputs.steps import Step
-from dbt_cascade.outputs.tree import counted
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted
 
 
 def page_data(
@@ -41,7 +42,7 @@ def page_data(
     return {
         "stretches": [stretch._asdict() for stretch in axis.stretches],
         "asked": list(bars("asked", origin.start.asked, None, axis)),
-        "horizon": None if origin.compat else horizon,
+        "horizon": horizon if outcome.can_run else None,
         "barWords": words.BAR_WORDS,
         "columns": [column.title for column in places],
         "models": [

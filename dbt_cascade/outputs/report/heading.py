@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Outcome
-from dbt_cascade.outputs.record import Launch, Origin
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import Step
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report.words import STALE_WORDS
-from dbt_cascade.outputs.steps import Step
-from dbt_cascade.outputs.summary import some_of
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import SECOND, describe_ranges, timestamp
+from dbt_cascade.words import some_of
 
 _ACTION_WORDS = {
     "batches": "in batches",

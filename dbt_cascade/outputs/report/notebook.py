@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Outcome
-from dbt_cascade.outputs.record import Origin
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report import assets, heading, words
 from dbt_cascade.outputs.report.bars import axis_for, row_bars
 from dbt_cascade.outputs.report.rows import report_rows
@@ -21,7 +21,7 @@ def render_notebook(origin: Origin, outcome: Outcome, graph: Graph) -> str:
     notes = [f"note: {origin.start.note}"] if origin.start.note else []
     return assets.template("notebook.html").render(
         title=heading.title(origin, graph),
-        totals={} if origin.compat else totals_rows(outcome.models, outcome.stale),
+        totals=totals_rows(outcome),
         rows=[(row, row_bars(row, axis)) for row in shown],
         is_folded=len(axis.stretches) > 1,
         most_bars=_MOST_BARS,

@@ -8,12 +8,13 @@ from hashlib import sha256
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Outcome
-from dbt_cascade.outputs.record import Launch, Origin, Totals
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import Step
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report import assets, heading
 from dbt_cascade.outputs.report.details import page_data
-from dbt_cascade.outputs.report.rows import known_graph
-from dbt_cascade.outputs.steps import Step
 from dbt_cascade.outputs.summary import stale_counts
+from dbt_cascade.outputs.totals import Totals
 
 _STYLES = ("theme.css", "page.css", "bars.css", "timeline.css", "graph.css", "panel.css")
 # Joined into one module, in this order, so each sees the names of those before it.
@@ -42,8 +43,6 @@ def render_report(
     steps: Sequence[Step],
     graph: Graph,
 ) -> str:
-    if origin.compat:  # zhao's layers know no path through an unselected model.
-        graph = known_graph(outcome)
     script = assets.read("scripts", _SCRIPTS)
     stale, maybe_stale = stale_counts(outcome.stale)
     return assets.template("report.html").render(
@@ -51,7 +50,7 @@ def render_report(
         facts=heading.facts(origin, launch, steps),
         note=origin.start.note,
         notices=list(heading.notices(outcome)),
-        totals=None if origin.compat else Totals.of(outcome.models),
+        totals=Totals.of(outcome.models) if outcome.can_run else None,
         actions=heading.action_counts(outcome),
         stale=stale,
         maybe_stale=maybe_stale,

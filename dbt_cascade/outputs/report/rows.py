@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Action, Cause, Outcome, PlannedModel, Stale
-from dbt_cascade.outputs.record import Origin
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import NEVER, Ranges, union
 
-Role = Action | Literal["changed", "stale", "compat"]
+Role = Action | Literal["changed", "stale", "window"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Row:
 
     @property
     def grain(self) -> Grain | None:
-        return Grain.DAY if self.role == "compat" else self.node.grain
+        return self.node.grain
 
     @property
     def surely_stale(self) -> Ranges:
@@ -45,7 +45,7 @@ def report_rows(origin: Origin, outcome: Outcome, graph: Graph) -> list[Row]:
     planned = [
         Row(
             model.node,
-            "compat" if origin.compat else model.action,
+            model.action if outcome.can_run else "window",
             model.ranges,
             model.because,
             stale.pop(model.unique_id, ()),
@@ -62,16 +62,3 @@ def report_rows(origin: Origin, outcome: Outcome, graph: Graph) -> list[Row]:
     ]
     left = [Row(entries[0].node, "stale", NEVER, (), entries) for entries in stale.values()]
     return [*changed, *planned, *left]
-
-
-def known_graph(outcome: Outcome) -> Graph:
-    """The part of the project's graph that the outcome tells of."""
-    nodes = [cause.parent for model in outcome.models for cause in model.because if cause.parent]
-    nodes += [entry.node for entry in (*outcome.models, *outcome.stale)]
-    by_id = {node.unique_id: node for node in nodes}
-    ids = {model.name: model.unique_id for model in outcome.models}
-    above = {model.unique_id: [ids[name] for name in model.depends_on] for model in outcome.models}
-    return Graph(
-        replace(node, parents=tuple(p for p in (*node.parents, *above.get(id_, ())) if p in by_id))
-        for id_, node in by_id.items()
-    )

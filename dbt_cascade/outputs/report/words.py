@@ -5,14 +5,14 @@ from __future__ import annotations
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.outcome import Reason
 from dbt_cascade.outputs.report.rows import Row
-from dbt_cascade.outputs.tree import counted
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted
 
 BAR_WORDS = {
     "asked": "Requested",
     "changed": "Changed input",
     "batches": "Batches",
-    "compat": "zhao's window",
+    "window": "Window",
     "rebuild": "Rebuilt whole",
     "inline": "Ephemeral",
     "stale": "Left stale",
@@ -35,7 +35,7 @@ _WORK_WORDS = {
     "inline": "ephemeral",
     "manual": "not repaired",
     "stale": "not planned",
-    "compat": "",
+    "window": "",
 }
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.cascade.start import horizon_of
 from dbt_cascade.errors import RequestError
-from dbt_cascade.project.warehouse.asking import Question
+from dbt_cascade.project.warehouse.macro_queries import Question
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import timestamp
 

@@ -1,5 +1,5 @@
 {# The Python library's way in: log, as JSON, what `macro` returns for each set of arguments.
-   dbt_cascade/project/warehouse/asking.py reads these lines. #}
+   dbt_cascade/project/warehouse/macro_queries.py reads these lines. #}
 {% macro _answer_each(macro, questions) %}
     {% do run_query('select 1 as is_connected') %}
     {% do log('dbt_cascade is connected') %}

@@ -88,7 +88,7 @@ function needingAttention(part) {
 
 const briefly = (steps) => (steps.length > 3 ? `${steps[0]} to ${steps.at(-1)}` : steps.join(", "));
 const windowsTitle = ({ role }) =>
-  role === "batches" || role === "compat" ? "Windows" : "Dates that change";
+  role === "batches" || role === "window" ? "Windows" : "Dates that change";
 const chainSize = (chain, arrow, word) =>
   element("span.quiet", `${arrow} ${chain.size.toLocaleString("en")} ${word}`);
 

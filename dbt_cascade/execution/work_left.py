@@ -12,9 +12,10 @@ from dateutil.parser import isoparse
 
 from dbt_cascade.cascade.start import horizon_of
 from dbt_cascade.errors import ResumeError
-from dbt_cascade.outputs.job import Job, JobTask
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.tasks import Task
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import DAWN, Ranges, Window
+from dbt_cascade.time.ranges import NEVER, Ranges, Window
 from dbt_cascade.time.text import as_utc, timestamp
 
 _FINISHED = ("success", "pass", "warn", "no-op")
@@ -61,7 +62,7 @@ def _windows(pairs: list[list[str]]) -> list[Window]:
 
 
 def remaining(job: Job, results: Mapping[str, NodeResult], as_of: datetime | None) -> Job:
-    left: dict[str, JobTask] = {}
+    left: dict[str, Task] = {}
     for task in job.tasks:
         after = tuple(id_ for id_ in task.after if id_ in left)
         result = results.get(task.unique_id)
@@ -76,7 +77,7 @@ def remaining(job: Job, results: Mapping[str, NodeResult], as_of: datetime | Non
     return rest if as_of is None else _caught_up(rest, as_of)
 
 
-def _unbuilt(task: JobTask, built: list[Window]) -> Ranges:
+def _unbuilt(task: Task, built: list[Window]) -> Ranges:
     if not task.is_cumulative:
         return task.ranges - Ranges(built)
     # A batch counts only if it was built after the one before it. dbt lists a retried batch
@@ -95,8 +96,8 @@ def _caught_up(job: Job, as_of: datetime) -> Job:
     for task in job.tasks:
         if task.grain:
             old_end, new_end = task.grain.ceil(job.horizon), task.grain.ceil(horizon)
-            due = task.past_horizon.clip(DAWN, new_end)
-            has_moved |= bool(due.clip(old_end, new_end))
-            task = replace(task, ranges=task.ranges | due, past_horizon=task.past_horizon - due)
+            due = job.past_horizon.get(task.unique_id, NEVER).clip(old_end, new_end)
+            has_moved |= bool(due)
+            task = replace(task, ranges=task.ranges | due)
         tasks.append(task)
     return replace(job, tasks=tuple(tasks), horizon=horizon) if has_moved else job

@@ -1,6 +1,6 @@
 """An orchestrator's tasks and their order, from a manifest.json read as plain JSON.
 
-The shape is fixed before any plan exists, so it has a place for all that a plan might hold.
+They are fixed before any plan exists, so they have a place for all that a plan might hold.
 """
 
 from __future__ import annotations
@@ -16,8 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from dbt_cascade.errors import ProjectError, RequestError
-from dbt_cascade.outputs.job import Job, JobTask
-from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.execution.gates import Gates
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.words import some_of
 
 ManifestNode = Mapping[str, Any]
 Narrowing = Callable[[ManifestNode], object]
@@ -30,7 +32,7 @@ _LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
-class Shape:
+class TaskGraph:
     manifest: Path
     after: Mapping[str, tuple[str, ...]]
     """Each task's name, and the tasks that it waits for. Those come first."""
@@ -38,7 +40,7 @@ class Shape:
     """The task that runs each model and test, by unique id."""
 
     @classmethod
-    def read(cls, manifest: Path, only: Narrowing | None = None) -> Shape:
+    def read(cls, manifest: Path, only: Narrowing | None = None) -> TaskGraph:
         nodes = _read_nodes(manifest)
         kept = {
             id_
@@ -64,7 +66,7 @@ class Shape:
     def split(self, job: Job) -> dict[str, Job]:
         """A job for each task that has work."""
         self._refuse_misfits(job)
-        parts: dict[str, list[JobTask]] = {}
+        parts: dict[str, list[Task]] = {}
         for task in job.tasks:
             home = self.homes[task.unique_id]
             within = tuple(id_ for id_ in task.after if self.homes[id_] == home)
@@ -127,14 +129,12 @@ class _Lineage:
         return homes
 
     def order(self, tasks: Iterable[_Key]) -> dict[_Key, set[_Key]]:
-        """As in `dbt build`, tests hold back the models that are below all that they read."""
         after: dict[_Key, set[_Key]] = {id_: {*self._nearest[id_]} for id_ in self.built}
+        gates = Gates({id_: self._parents[id_] for id_ in self._above}, self.built)
         for read in {task for task in tasks if isinstance(task, frozenset)}:
             after[read] = {*self._at_or_above(read)}
-            held = {id_ for id_ in self.built if read <= self._above[id_]}
-            for id_ in held:
-                if held.isdisjoint(self._nearest[id_]):
-                    after[id_].add(read)
+            for id_ in gates.first_held_by(read):
+                after[id_].add(read)
         return after
 
     def _at_or_above(self, ids: Iterable[str]) -> set[str]:

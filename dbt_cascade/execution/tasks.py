@@ -4,23 +4,58 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from enum import Enum
 from graphlib import TopologicalSorter
-from operator import and_
 
-from dbt_cascade.cascade.graph import DbtTest, Graph, Kind
+from dbt_cascade.cascade.graph import DbtTest, Kind
 from dbt_cascade.cascade.outcome import PlannedModel
 from dbt_cascade.cascade.start import Selection
+from dbt_cascade.execution.gates import Gates
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import ALWAYS, Ranges
+from dbt_cascade.time.text import describe_ranges
+
+
+class TaskKind(Enum):
+    BATCHES = "batches"
+    WHOLE = "whole"  # Any other node that dbt builds, in one go.
+    TEST = "test"
+    UNIT_TEST = "unit_test"
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
     unique_id: str
     name: str
-    selector: str
-    after: tuple[str, ...]
-    model: PlannedModel | None = None
-    """None for a test."""
+    kind: TaskKind
+    after: tuple[str, ...] = ()
+    ranges: Ranges = ALWAYS
+    """The batches to build. For a node that is built whole, the dates that this changes."""
+    grain: Grain | None = None
+    """Set where the kind is `BATCHES`. The fields below matter only there."""
+    batches_per_query: int = 1
+    is_cumulative: bool = False
+
+    @classmethod
+    def of(cls, model: PlannedModel, after: tuple[str, ...] = ()) -> Task:
+        node = model.node
+        if model.action != "batches":
+            return cls(node.unique_id, node.name, TaskKind.WHOLE, after, model.ranges)
+        batching = node.batch_size, node.batches_per_query, node.is_cumulative
+        return cls(node.unique_id, node.name, TaskKind.BATCHES, after, model.ranges, *batching)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name} {describe_ranges(self.ranges, self.grain)}" if self.grain else self.name
+        )
+
+    @property
+    def is_test(self) -> bool:
+        return self.kind is TaskKind.TEST or self.kind is TaskKind.UNIT_TEST
+
+    @property
+    def batch_count(self) -> int:
+        return self.grain.count(self.ranges) if self.grain else 0
 
 
 def order_tasks(
@@ -30,18 +65,17 @@ def order_tasks(
     run = {model.unique_id: model for model in models if model.is_run}
     nearest = graph.nearest_above(run)
     after = {id_: list(nearest[id_]) for id_ in run}
-    gates = _Gates(graph, list(run))
+    gates = Gates({node.unique_id: node.parents for node in graph}, run)
     tasks = {}
     for test in _tests_to_run(selection, models, selected_tests):
         waits = (id_ for p in test.parents for id_ in ((p,) if p in run else nearest[p]))
         after[test.unique_id] = list(dict.fromkeys(waits))
-        tasks[test.unique_id] = Task(
-            test.unique_id, test.name, test.selector, tuple(after[test.unique_id])
-        )
-        for id_ in () if test.is_unit_test else gates.first_below(test.parents):
+        kind = TaskKind.UNIT_TEST if test.is_unit_test else TaskKind.TEST
+        tasks[test.unique_id] = Task(test.unique_id, test.name, kind, tuple(after[test.unique_id]))
+        for id_ in () if test.is_unit_test else gates.first_held_by(test.parents):
             after[id_].append(test.unique_id)
     for id_, model in run.items():
-        tasks[id_] = Task(id_, model.name, model.node.selector, tuple(after[id_]), model)
+        tasks[id_] = Task.of(model, tuple(after[id_]))
     return tuple(tasks[id_] for id_ in TopologicalSorter(after).static_order())
 
 
@@ -49,7 +83,7 @@ def most_at_once(tasks: Sequence[Task], among: set[str]) -> int:
     """An upper bound on how many of `among` can be running together: one to a chain of tasks."""
     chain_ends: dict[str, str] = {}
     chains = set()
-    for task in (task for task in tasks if task.model):
+    for task in (task for task in tasks if not task.is_test):
         extended = next((id_ for id_ in task.after if id_ in chain_ends), None)
         chain = chain_ends[task.unique_id] = chain_ends.pop(extended or "", task.unique_id)
         if task.unique_id in among:
@@ -68,24 +102,3 @@ def _tests_to_run(
     for test in tests:
         if not (run if test.is_unit_test else tested).isdisjoint(test.parents):
             yield test
-
-
-class _Gates:
-    """A test holds back the models that are below all that it reads. Sets of them are bit masks."""
-
-    def __init__(self, graph: Graph, parents_first: list[str]) -> None:
-        self._ids = parents_first
-        bits = {id_: 1 << index for index, id_ in enumerate(parents_first)}
-        self._below = dict.fromkeys((node.unique_id for node in graph), 0)
-        for node in reversed(graph):
-            if mask := self._below[node.unique_id] | bits.get(node.unique_id, 0):
-                for parent in node.parents:
-                    self._below[parent] |= mask
-
-    def first_below(self, parents: tuple[str, ...]) -> Iterator[str]:
-        held = reduce(and_, (self._below[parent] for parent in parents))
-        while held:
-            lowest = held & -held
-            first = self._ids[lowest.bit_length() - 1]
-            yield first
-            held &= ~(lowest | self._below[first])

@@ -7,15 +7,15 @@ from datetime import datetime
 from typing import Any
 
 from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.build_outcome import refuse_faults
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
-from dbt_cascade.cascade.planner import refuse_faults
 from dbt_cascade.cascade.start import Found, Selection, horizon_of
 from dbt_cascade.errors import WarehouseError
 from dbt_cascade.project.settings import StrPath
-from dbt_cascade.project.warehouse.asking import Answer, ask, batches_at
 from dbt_cascade.project.warehouse.compiling import compile_unbatched
-from dbt_cascade.project.warehouse.marks import Marks, read_marks
+from dbt_cascade.project.warehouse.load_times import Marks, read_marks
+from dbt_cascade.project.warehouse.macro_queries import Answer, ask, batches_at
 from dbt_cascade.project.warehouse.session import Failure, Session, visit
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from dbt_cascade.errors import RequestError
-from dbt_cascade.project.warehouse.marks import read_marks
+from dbt_cascade.project.warehouse.load_times import read_marks
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The windows that zhao-dbt-plan gives, for comparing during a move. They leave rows stale.
+"""`--compat zhao`: the windows that zhao-dbt-plan gives, to compare with. They leave rows stale.
 
 It applies the read rule downstream, keeps one box per model, and sees only edges between
 selected models.
@@ -8,18 +8,68 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any, NoReturn
 
-from dbt_cascade.cascade.graph import Node
+from dbt_cascade.api.plan_result import Plan
+from dbt_cascade.cascade.build_outcome import expanded_windows, refuse_faults
+from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
-from dbt_cascade.cascade.planner import expanded_windows, refuse_faults
 from dbt_cascade.cascade.reach import Reach
 from dbt_cascade.cascade.start import Selection
+from dbt_cascade.errors import RequestError
+from dbt_cascade.execution.steps import Step
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import NEVER, Ranges, union
 
+_MODEL_KEYS = (
+    "name",
+    "layer",
+    "depends_on",
+    "lookback",
+    "lookback_unit",
+    "lookahead",
+    "lookahead_unit",
+)
 
-def zhao_outcome(
+
+class ZhaoPlan(Plan):
+    """A plan that reads as zhao-dbt-plan's does, and cannot be run."""
+
+    @classmethod
+    def beside(cls, exact: Plan, anchor: Node | None) -> ZhaoPlan:
+        origin = exact.origin
+        asked = origin.start.asked
+        outcome = _outcome(exact._selection, asked, anchor, exact.outcome, origin.max_days)
+        selection = replace(exact._selection, graph=Graph(model.node for model in outcome.models))
+        return cls(**{**vars(exact), "outcome": outcome, "_selection": selection})
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return ()
+
+    def to_dict(self) -> dict[str, Any]:
+        document = super().to_dict()
+        metadata = document["metadata"]
+        del metadata["totals"]
+        metadata["anchor_window"].update(_days(metadata["anchor_window"]))
+        models = [{**{key: m[key] for key in _MODEL_KEYS}, **_days(m)} for m in document["models"]]
+        return {"metadata": {**metadata, "compat": "zhao"}, "models": models}
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise RequestError(
+            "zhao's windows leave rows stale, so they cannot be run. Leave out --compat."
+        )
+
+    to_job = write_job = write_script = _refuse
+
+
+def _days(span: dict[str, Any]) -> dict[str, str | None]:
+    return {key: span[key] and span[key][:10] for key in ("event_time_start", "event_time_end")}
+
+
+def _outcome(
     selection: Selection, dates: Ranges, anchor: Node | None, exact: Outcome, max_days: int
 ) -> Outcome:
     nodes = {n.unique_id: n for n in selection.nodes if n.unique_id.startswith("model.")}
@@ -43,9 +93,10 @@ def zhao_outcome(
             boxes[node] = _box(reads or dates)
         layers[node] = max((layers[parent] + 1 for parent in parents[node]), default=0)
         names = tuple(parent.name for parent in parents[node])
-        models.append(PlannedModel(node, boxes[node], layers[node], names, ()))
+        as_seen = replace(node, grain=Grain.DAY, parents=tuple(p.unique_id for p in parents[node]))
+        models.append(PlannedModel(as_seen, boxes[node], layers[node], names, ()))
     warnings = (*expanded_windows(models, timedelta(), max_days), _missed(exact, boxes))
-    return Outcome(tuple(models), (), warnings)
+    return Outcome(tuple(models), (), warnings, can_run=False)
 
 
 def _breadth_first(parents: dict[Node, list[Node]]) -> Iterator[Node]:

@@ -18,14 +18,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dbt_cascade.errors import CascadeError, ProjectError
-from dbt_cascade.integrations import tether
-from dbt_cascade.outputs import job_file
-from dbt_cascade.outputs.progress import remaining
-from dbt_cascade.outputs.record import UNSAFE_VARIABLES, Launch
-from dbt_cascade.outputs.summary import some_of
+from dbt_cascade.execution import job_file, stop_with_parent
+from dbt_cascade.execution.launch import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.work_left import remaining
 from dbt_cascade.project.loading import PARSE_CACHE
 from dbt_cascade.project.secrets import scrub
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import some_of
 
 Log = Callable[[str], object]
 
@@ -71,7 +70,7 @@ class DbtRun:
 
     def _stream(self, command: list[str], environment: dict[str, str], log: Log) -> int:
         self._process = subprocess.Popen(
-            [sys.executable, "-I", tether.__file__, *command],
+            [sys.executable, "-I", stop_with_parent.__file__, *command],
             cwd=self._job.launch.project_dir,
             env=environment,
             stdin=subprocess.PIPE,

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from dbt_cascade.errors import OutputError, ResumeError
-from dbt_cascade.outputs.files import write_whole
-from dbt_cascade.outputs.job import Job, JobTask, retry_args
-from dbt_cascade.outputs.record import Launch
+from dbt_cascade.execution.job import Job, retry_args
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.tasks import Task, TaskKind
+from dbt_cascade.files import write_whole
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window, union
 from dbt_cascade.time.text import timestamp
@@ -80,7 +81,7 @@ def _to_text(job: Job) -> str:
     }
     # After a failure, a bare `dbt retry` runs the skipped models over this span. Without it, it
     # would build today and report success.
-    if batches := union(task.ranges for task in job.tasks):
+    if batches := union(task.ranges for task in job.tasks if task.grain):
         args.update(
             event_time_start=timestamp(batches.start), event_time_end=timestamp(batches.end)
         )
@@ -91,7 +92,7 @@ def _to_text(job: Job) -> str:
         "follows_clock": job.follows_clock,
         "ends_at_midnight": job.ends_at_midnight,
         "launch": asdict(job.launch),
-        "tasks": [_task_document(task) for task in job.tasks],
+        "tasks": [_task_document(task, job) for task in job.tasks],
     }
     # dbt refuses a file with no results at all.
     nothing = json.dumps(_result("operation.dbt_cascade.nothing_to_do", "success"))
@@ -114,6 +115,7 @@ def from_document(document: dict[str, Any]) -> Job:
         datetime.fromisoformat(ours["horizon"]),
         ours["follows_clock"],
         ours["ends_at_midnight"],
+        {task["unique_id"]: _ranges(task.get("past_horizon", [])) for task in ours["tasks"]},
     )
 
 
@@ -128,7 +130,7 @@ def _result(unique_id: str, status: str) -> dict[str, Any]:
     return {"unique_id": unique_id, "status": status, **dict.fromkeys(unset), **empty}
 
 
-def _unfinished(task: JobTask) -> str:
+def _unfinished(task: Task) -> str:
     result = _result(task.unique_id, "skipped")
     if task.grain is None:
         return json.dumps(result)
@@ -149,7 +151,7 @@ def _with_text(document: dict[str, Any], key: str, json_text: str) -> str:
     return f'{json.dumps(document).removesuffix("}")}, "{key}": {json_text}}}'
 
 
-def _task_document(task: JobTask) -> dict[str, Any]:
+def _task_document(task: Task, job: Job) -> dict[str, Any]:
     document = {"unique_id": task.unique_id, "name": task.name, "after": task.after}
     if task.grain is None:
         return {**document, "is_test": task.is_test}
@@ -159,21 +161,23 @@ def _task_document(task: JobTask) -> dict[str, Any]:
         "windows": _pairs(task.ranges),
         "batches_per_query": task.batches_per_query,
         "cumulative": task.is_cumulative,
-        "past_horizon": _pairs(task.past_horizon),
+        "past_horizon": _pairs(job.past_horizon.get(task.unique_id, ())),
     }
 
 
-def _task(document: dict[str, Any]) -> JobTask:
-    common = document["unique_id"], document["name"], tuple(document["after"])
+def _task(document: dict[str, Any]) -> Task:
+    id_, name, after = document["unique_id"], document["name"], tuple(document["after"])
     if "batch_size" not in document:
-        return JobTask(*common, is_test=document["is_test"])
-    return JobTask(
-        *common,
+        return Task(id_, name, TaskKind.TEST if document["is_test"] else TaskKind.WHOLE, after)
+    return Task(
+        id_,
+        name,
+        TaskKind.BATCHES,
+        after,
         grain=Grain.named(document["batch_size"]),
         ranges=_ranges(document["windows"]),
         batches_per_query=document["batches_per_query"],
         is_cumulative=document["cumulative"],
-        past_horizon=_ranges(document["past_horizon"]),
     )
 
 

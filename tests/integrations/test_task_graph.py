@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from dbt_cascade.cascade.graph import DbtTest, Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlannedModel
 from dbt_cascade.cascade.start import Selection
-from dbt_cascade.cascade.tasks import order_tasks
 from dbt_cascade.errors import ProjectError, RequestError
-from dbt_cascade.integrations.shape import Shape
-from dbt_cascade.outputs.job import Job, JobTask
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.tasks import Task, TaskKind, order_tasks
+from dbt_cascade.integrations.task_graph import TaskGraph
 from dbt_cascade.time.ranges import ALWAYS
 
 NOW = datetime(2026, 7, 1, tzinfo=timezone.utc)
@@ -37,13 +37,13 @@ def shape_of(tmp_path_factory):
 
     def read(only=None, **nodes):
         path.write_text(json.dumps({"nodes": {k: {"name": k, **v} for k, v in nodes.items()}}))
-        return Shape.read(path, only)
+        return TaskGraph.read(path, only)
 
     return read
 
 
 def job_of(**after):
-    tasks = tuple(JobTask(id_, id_, tuple(before)) for id_, before in after.items())
+    tasks = tuple(Task(id_, id_, TaskKind.WHOLE, tuple(before)) for id_, before in after.items())
     return Job(tasks, None, NOW, NOW, follows_clock=True, ends_at_midnight=False)
 
 
@@ -114,7 +114,7 @@ def test_an_unreadable_manifest_names_the_fix(tmp_path, text):
     if text:
         path.write_text(text)
     with pytest.raises(ProjectError, match="Run `dbt parse` when you deploy"):
-        Shape.read(path)
+        TaskGraph.read(path)
 
 
 @st.composite

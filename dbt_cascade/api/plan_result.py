@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING, Any
 from dbt_cascade.cascade.graph import DbtTest
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Stale
 from dbt_cascade.cascade.start import Selection
-from dbt_cascade.cascade.tasks import Task, most_at_once, order_tasks
 from dbt_cascade.cascade.walk import walk
-from dbt_cascade.errors import RequestError, suggestion
-from dbt_cascade.outputs import job_file
+from dbt_cascade.errors import suggestion
+from dbt_cascade.execution import job_file
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.steps import Step, build_steps, render_script
+from dbt_cascade.execution.tasks import Task, most_at_once, order_tasks
+from dbt_cascade.files import write_whole
 from dbt_cascade.outputs.document import plan_document
-from dbt_cascade.outputs.files import write_whole
-from dbt_cascade.outputs.job import Job
-from dbt_cascade.outputs.record import Launch, Origin
-from dbt_cascade.outputs.steps import Step, build_steps, render_script
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.tree import render_tree
 from dbt_cascade.project.settings import StrPath, absolute
 from dbt_cascade.time.ranges import DUSK
@@ -57,7 +58,9 @@ class Plan:
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         """The plan as plain `dbt build` commands, in an order in which they can run."""
-        return () if self.origin.compat else build_steps(self._tasks, self.launch)
+        selectors = {model.unique_id: model.node.selector for model in self}
+        selectors.update((test.unique_id, test.selector) for test in self._tests)
+        return build_steps(self._tasks, selectors, self.launch)
 
     @cached_property
     def launch(self) -> Launch:
@@ -84,7 +87,7 @@ class Plan:
         return len(self.models)
 
     def __str__(self) -> str:
-        return render_tree(self.outcome, as_zhao=bool(self.origin.compat))
+        return render_tree(self.outcome)
 
     def __repr__(self) -> str:
         batches = sum(model.batch_count for model in self)
@@ -114,13 +117,14 @@ class Plan:
         return plan_table(self.models)
 
     def to_job(self) -> Job:
-        self._refuse_compat()
-        start, ranges = self.origin.start, {}
+        origin, start, later = self.origin, self.origin.start, {}
         if any(model.ranges.end >= start.horizon for model in self):
             unbounded = walk(self._selection.graph, replace(start, horizon=DUSK))
-            ranges = {id_: change.ranges for id_, change in unbounded.items()}
-        return Job.of(
-            self._tasks, ranges, self._job_launch, self.origin, datetime.now(timezone.utc)
+            later = {m.unique_id: unbounded[m.unique_id].ranges - m.ranges for m in self}
+        is_daily = start.source == "default_yesterday"
+        now = datetime.now(timezone.utc)
+        return Job(
+            self._tasks, self._job_launch, now, start.horizon, origin.follows_clock, is_daily, later
         )
 
     def write_job(self, job_dir: StrPath | None = None) -> list[str]:
@@ -130,7 +134,6 @@ class Plan:
 
     def write_script(self, path: StrPath) -> None:
         """Write the steps as a shell script that stops on failure."""
-        self._refuse_compat()
         write_whole(
             Path(path).expanduser(), render_script(self.steps, self.launch), executable=True
         )
@@ -149,9 +152,3 @@ class Plan:
         run = {task.unique_id for task in self._tasks}
         is_safe = all(len(test.parents) == 1 for test in self._tests if test.unique_id in run)
         return replace(self.launch, options={"use_fast_test_edges": is_safe, **self.launch.options})
-
-    def _refuse_compat(self) -> None:
-        if self.origin.compat:
-            raise RequestError(
-                "zhao's windows leave rows stale, so they cannot be run. Leave out --compat."
-            )

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dbt_cascade.cascade.tasks import Task
-from dbt_cascade.outputs.record import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.launch import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.tasks import Task, TaskKind
 from dbt_cascade.time.ranges import Window
 from dbt_cascade.time.text import timestamp
 
@@ -33,13 +33,14 @@ class _Group:
     after: set[_Group] = field(default_factory=set)
 
 
-def build_steps(tasks: Sequence[Task], launch: Launch) -> tuple[Step, ...]:
+def build_steps(
+    tasks: Sequence[Task], selectors: Mapping[str, str], launch: Launch
+) -> tuple[Step, ...]:
     groups: dict[tuple[int, Window | None], _Group] = {}
     finished_in: dict[str, _Group] = {}
     for task in tasks:
         before = {finished_in[id_] for id_ in task.after}
-        is_batched = task.model and task.model.action == "batches"
-        for window in task.model.windows if task.model and is_batched else (None,):
+        for window in task.ranges if task.kind is TaskKind.BATCHES else (None,):
             place = _place(window, before)
             group = groups.get(place) or groups.setdefault(place, _Group(*place))
             group.tasks.append(task)
@@ -52,8 +53,8 @@ def build_steps(tasks: Sequence[Task], launch: Launch) -> tuple[Step, ...]:
         Step(
             ids[group],
             tuple(sorted(ids[other] for other in group.after)),
-            tuple(task.name for task in group.tasks if task.model),
-            (*_build_args(group), *launch.step_flags),
+            tuple(task.name for task in group.tasks if not task.is_test),
+            (*_build_args(group, selectors), *launch.step_flags),
         )
         for group in ordered
     )
@@ -70,8 +71,8 @@ def _place(window: Window | None, before: set[_Group]) -> tuple[int, Window | No
     return stage + 1, window
 
 
-def _build_args(group: _Group) -> list[str]:
-    args = ["build", "--select", *(task.selector for task in group.tasks)]
+def _build_args(group: _Group, selectors: Mapping[str, str]) -> list[str]:
+    args = ["build", "--select", *(selectors[task.unique_id] for task in group.tasks)]
     if group.window:
         args += ["--event-time-start", timestamp(group.window.start)]
         args += ["--event-time-end", timestamp(group.window.end)]
@@ -84,7 +85,7 @@ def render_script(steps: Sequence[Step], launch: Launch) -> str:
         f"unset {' '.join(UNSAFE_VARIABLES)}",
         shlex.join(["cd", launch.project_dir]),
     ]
-    lines += [shlex.join([*launch.dbt_command, *step.args]) for step in steps]
+    lines += [launch.command(step.args) for step in steps]
     return _SCRIPT_HEADER + "\n".join(lines) + "\n"
 
 

@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from dbt_cascade.api.finding import ask_warehouse
-from dbt_cascade.api.plans import Plan
+from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request
+from dbt_cascade.api.warehouse_changes import ask_warehouse
 from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.checks import may_hide_parents
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
-from dbt_cascade.cascade.planner import cascade
 from dbt_cascade.cascade.start import Found, Selection, Start
-from dbt_cascade.cascade.zhao import zhao_outcome
 from dbt_cascade.errors import ModelError, RequestError, StrictError
-from dbt_cascade.outputs.record import Origin
+from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.summary import warning_lines
 from dbt_cascade.time.ranges import NEVER, Ranges
 from dbt_cascade.time.text import as_utc
@@ -45,13 +45,9 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
 
     max_days = workspace.settings.max_days
     outcome = cascade(selection, start, max_days, workspace.launch.standalone_command)
-    if request.compat:
-        outcome = zhao_outcome(selection, start.asked, anchor, outcome, max_days)
-    else:
+    if not request.compat:  # A project that is yet to move would fail the checks.
         warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
         outcome = replace(outcome, warnings=warnings)
-    if request.strict and (outcome.warnings or outcome.stale):
-        raise StrictError("\n".join(warning_lines(outcome.warnings, outcome.stale)))
 
     dbt = workspace.dbt
     origin = Origin(
@@ -64,10 +60,14 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         manifest_path=str(dbt.manifest_path) if dbt.manifest_path else None,
         manifest_generated_at=as_utc(dbt.manifest.metadata.generated_at),
         max_days=max_days,
-        compat=request.compat,
     )
     tests = () if request.no_tests else selected.tests
-    return Plan(origin, outcome, selection, tests, workspace.launch, dbt.hangs_at)
+    plan = Plan(origin, outcome, selection, tests, workspace.launch, dbt.hangs_at)
+    if request.compat:
+        plan = ZhaoPlan.beside(plan, anchor)
+    if request.strict and (plan.warnings or plan.stale):
+        raise StrictError("\n".join(warning_lines(plan.warnings, plan.stale)), plan)
+    return plan
 
 
 def _and_below(node: Node) -> str:

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Literal
 
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
+from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
 
 Amount = int | Literal["all"]
 
@@ -83,6 +86,17 @@ class Reach:
             settings.append(f"offsets [{', '.join(map(str, self.offsets))}]")
         return ", ".join(settings) or "no window"
 
+    @property
+    def relation(self) -> Relation:
+        """`affected_by` as a relation, to compare with what the SQL needs."""
+        return _relation(self) if self else SAME
+
+    @property
+    def read_relation(self) -> Relation:
+        """The same for `read`: from an instant to the batches to which wref() gives it."""
+        covered = self.relation | SAME
+        return covered.through(covered) if self.offsets else self.relation
+
     def read(self, batch: Window) -> Window:
         """What wref() gives: the one range that holds the batch and all that it reads."""
         covered = self.read_by(Ranges([batch])) | Ranges([batch])
@@ -112,6 +126,24 @@ class Reach:
             for window in change.windows
         )
         return union((-offset).move(near) for offset in self.offsets) if self.offsets else near
+
+
+@lru_cache(maxsize=1024)
+def _relation(reach: Reach) -> Relation:
+    def stepped(side: Side, sign: int) -> Relation:
+        if side.amount == "all":
+            return ALL_TIME
+        moved = _moved(Offset(sign * side.amount, side.unit))
+        return moved.then(Relation.whole(side.to)) if side.to else moved
+
+    around = stepped(reach.back, -1).through(stepped(reach.ahead, 1))
+    reads = (_moved(offset).then(around) for offset in reach.offsets or [Offset()])
+    return reduce(or_, reads, NO_TIME).inverse()
+
+
+def _moved(offset: Offset) -> Relation:
+    undone = Relation.shift(-offset.amount, offset.unit).inverse()
+    return Relation.shift(offset.amount, offset.unit).through(undone)
 
 
 @dataclass(frozen=True)

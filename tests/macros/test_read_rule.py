@@ -99,6 +99,14 @@ def test_the_planner_reads_the_range(name):
     assert reach.read_by(Ranges([window(*case["batch"])])) == follows
 
 
+@pytest.mark.parametrize("block", [*sweep.BLOCKS, *(c["zhao"] for c in READS.values())], ids=str)
+def test_as_a_relation_it_reads_the_same(block):
+    reach = read_declaration(block).window
+    for batch in sweep.BATCHES:
+        assert reach.relation.read_by(Ranges([batch])) == reach.read_by(Ranges([batch]))
+        assert reach.read_relation.read_by(Ranges([batch])) == Ranges([reach.read(batch)])
+
+
 @pytest.mark.parametrize("block", [b for b in sweep.BLOCKS if "offsets" in b], ids=str)
 def test_under_offsets_a_change_affects_just_the_batches_that_read_it(block):
     reach = read_declaration(block).window

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from math import ceil
 
+from dbt_cascade.cascade.doubt import possibly_stale
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
 from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
-from dbt_cascade.cascade.staleness import left_stale, possibly_stale
+from dbt_cascade.cascade.staleness import left_stale
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import Change, walk
 from dbt_cascade.errors import ModelError, RequestError

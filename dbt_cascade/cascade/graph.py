@@ -8,11 +8,17 @@ from datetime import datetime
 from enum import Enum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
+from dbt_cascade.cascade.node_memo import NodeMemo
 from dbt_cascade.cascade.reach import Declaration, Reach
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN
+
+if TYPE_CHECKING:
+    from dbt_cascade.cascade.edges import Edge
+    from dbt_cascade.cascade.model_sql import ModelSql, SqlSource
 
 
 class Kind(Enum):
@@ -75,6 +81,14 @@ class Node:
         return self.kind is not Kind.SOURCE and self.kind is not Kind.SEED
 
     @property
+    def is_stored(self) -> bool:
+        return self.is_model and self.kind is not Kind.VIEW and self.kind is not Kind.EPHEMERAL
+
+    @property
+    def runs_in_batches(self) -> bool:
+        return self.kind is Kind.MICROBATCH or self.kind is Kind.FULL_REFRESH
+
+    @property
     def batch_size(self) -> Grain:
         """The grain of a microbatch model, which always has one."""
         assert self.grain is not None
@@ -100,7 +114,10 @@ class Node:
 class Graph:
     """Nodes by unique id. Iteration puts parents first, in an order that is always the same."""
 
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[Node], source: SqlSource | None = None) -> None:
+        # These work on a graph, so they import this module.
+        from dbt_cascade.cascade import dimensions, model_sql, time_columns, verdicts
+
         by_id = {node.unique_id: node for node in nodes}
         sorter = TopologicalSorter({id_: by_id[id_].parents for id_ in sorted(by_id)})
         try:
@@ -110,6 +127,12 @@ class Graph:
             raise ProjectError(
                 f"models read each other in a cycle: {cycle}. Remove one ref."
             ) from None
+        self.source = source or model_sql.SqlSource()
+        self.time_columns = time_columns.TimeColumns(self)
+        self.dimensions = dimensions.Dimensions(self)
+        self._judge = verdicts.judge
+        self._sql = NodeMemo(self.parents, lambda node: self.source.sql(self, node))
+        self._edges: dict[tuple[Node, Node], Edge] = {}
 
     def __iter__(self) -> Iterator[Node]:
         return iter(self._nodes.values())
@@ -125,6 +148,19 @@ class Graph:
 
     def parents(self, node: Node) -> list[Node]:
         return [self._nodes[id_] for id_ in node.parents]
+
+    def children(self, node: Node) -> list[Node]:
+        return self._children.get(node.unique_id, [])
+
+    def sql(self, node: Node) -> ModelSql:
+        """A model's SQL is read when it is first asked for, after that of the models above it."""
+        return self._sql[node]
+
+    def edge(self, node: Node, parent: Node) -> Edge:
+        edge = self._edges.get((node, parent))
+        if edge is None:
+            edge = self._edges[node, parent] = self._judge(self, node, parent)
+        return edge
 
     def ancestors(self, unique_ids: Collection[str]) -> set[str]:
         found: set[str] = set()
@@ -159,6 +195,14 @@ class Graph:
                 + (hint or " Write a source as source:SOURCE.TABLE.")
             )
         return matches[0]
+
+    @cached_property
+    def _children(self) -> dict[str, list[Node]]:
+        children: dict[str, list[Node]] = {}
+        for node in self:
+            for parent in node.parents:
+                children.setdefault(parent, []).append(node)
+        return children
 
     @cached_property
     def _by_alias(self) -> dict[str, list[Node]]:

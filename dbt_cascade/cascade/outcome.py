@@ -5,12 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from dbt_cascade.cascade.edges import Doubt, Edge
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import describe_ranges
 
 Action = Literal["batches", "rebuild", "inline", "manual"]
-Reason = Literal["manual", "not_selected", "anchor", "reads_stale", "time_link_assumed"]
+Reason = Literal[
+    "manual", "not_selected", "anchor", "needs_window", "reads_stale", "time_link_assumed"
+]
 
 ACTIONS: dict[Kind, Action] = {
     Kind.MICROBATCH: "batches",
@@ -26,12 +29,16 @@ ACTIONS: dict[Kind, Action] = {
 
 @dataclass(frozen=True, slots=True)
 class Cause:
-    """One reason for a model's work: a parent's ranges and the window on it, or the request."""
+    """One reason for a model's work: a parent's ranges and the edge from it, or the request."""
 
     parent: Node | None
     ranges: Ranges
-    setting: object
-    """Reads as text: the `Reach` on the parent, or words about the request."""
+    setting: Edge | str
+    """The edge from the parent, or words about the request."""
+
+    @property
+    def edge(self) -> Edge | None:
+        return self.setting if isinstance(self.setting, Edge) else None
 
     def __str__(self) -> str:
         if self.parent is None:
@@ -102,6 +109,8 @@ class Stale(NodeRanges):
     """The way to repair it, in words."""
     command: str | None = None
     """The dbt command in those words, if there is one."""
+    doubt: Doubt | None = None
+    """The unsure edge for which it may be stale."""
 
     @property
     def is_doubt(self) -> bool:

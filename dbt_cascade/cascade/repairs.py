@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from shlex import join, quote
 
+from dbt_cascade.cascade.edges import Doubt
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
+from dbt_cascade.time.relations import Relation
 from dbt_cascade.time.text import typed_range
 
 AsCommand = Callable[[list[str]], str]
@@ -49,9 +51,12 @@ def after_parent(origin: Node) -> str:
     return f"it reads what stays stale in {origin.name}: repair that first"
 
 
-def by_declaring(untimed: Node) -> str:
+def by_comparing(doubt: Doubt) -> str:
+    return f"{doubt}. `dbt-cascade apply` compares those dates, and rebuilds the ones that differ"
+
+
+def by_widening(parent: Node, needed: Relation) -> str:
     return (
-        f"{untimed.name} has no event_time, so it may be a total over all dates. If it keeps dates "
-        "apart, declare `meta: {zhao: {lookback: 0}}` on it; if not, `lookback: all` and "
-        "`lookahead: all`"
+        f"a row of {parent.name} affects {needed}, but dbt gives each batch only its own rows. "
+        "Run `dbt-cascade check --fix`, or declare the window and read it with wref()"
     )

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from dbt_cascade.cascade import repairs
-from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Reason, Stale
-from dbt_cascade.cascade.start import Selection, Start, writable
-from dbt_cascade.cascade.walk import Change, may_mix_dates, spread
-from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges
-
-_UNTOUCHED = Change(NEVER, NEVER, NEVER, ())
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.walk import UNTOUCHED, Change, follow, spread
+from dbt_cascade.time.ranges import NEVER, Ranges, union
 
 
 def left_stale(
@@ -25,52 +23,51 @@ def left_stale(
         id_, inherited = node.unique_id, NEVER
         for parent_id in node.parents:
             if parent_id in wrong:
-                inherited |= node.reach(graph[parent_id]).affected_by(wrong[parent_id])
+                inherited |= follow(graph, node, graph[parent_id], wrong[parent_id], start)
                 origins.setdefault(id_, origins[parent_id])
-        reason, own = _unrepaired(node, selection, changes.get(id_, _UNTOUCHED))
+        change = changes.get(id_, UNTOUCHED)
+        reason, own = _unrepaired(node, selection, change, start)
+        cut_short = _cut_short(graph, node, change, start) if id_ in selection.ids else None
+        own |= cut_short[0] if cut_short else NEVER
         ranges = own | spread(node, inherited, start)
         if not ranges:
             continue
         wrong[id_] = ranges
         if own:
             origins[id_] = node
-        if own and ACTIONS[node.kind] == "manual":
+        if cut_short and node.kind is Kind.MICROBATCH:
+            yield Stale(node, ranges, "needs_window", cut_short[1])
+        elif own and ACTIONS[node.kind] == "manual":
             args = repairs.whole_rebuild(node)
             command = as_command(args) if args else None
             yield Stale(node, ranges, reason, repairs.by_hand(node, ranges, command), command)
         elif own:
             yield Stale(node, ranges, reason, repairs.by_planning(node, ranges))
-        elif _is_stored(node) or (node.kind is Kind.VIEW and id_ in selection.ids):
+        elif node.is_stored or (node.kind is Kind.VIEW and id_ in selection.ids):
             yield Stale(node, ranges, "reads_stale", repairs.after_parent(origins[id_]))
 
 
-def possibly_stale(
-    selection: Selection, start: Start, changes: Mapping[str, Change]
-) -> Iterator[Stale]:
-    """The other batches below a node with no dates, and the stored models that read those."""
-    untimed_above: dict[str, Node] = {}
-    doubted: set[str] = set()
-    for node in selection.graph:
-        id_ = node.unique_id
-        change = changes.get(id_, _UNTOUCHED)
-        untimed = next((untimed_above[p] for p in node.parents if p in untimed_above), None)
-        if untimed is None:
-            if may_mix_dates(node, change, start):
-                untimed_above[id_] = node
-            continue
-        untimed_above[id_] = untimed
-        if node.kind is Kind.MICROBATCH:
-            ranges = writable(node, ALWAYS, start.horizon) - change.ranges
-        else:
-            ranges = NEVER if doubted.isdisjoint(node.parents) else ALWAYS
-        if ranges:
-            doubted.add(id_)
-            if _is_stored(node):
-                yield Stale(node, ranges, "time_link_assumed", repairs.by_declaring(untimed))
+def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[Ranges, str] | None:
+    """The batches of a model that needs more of a changed parent than dbt's filter gives it."""
+    found = [
+        (cause.parent, read.link.relation, cause.ranges)
+        for cause in change.because
+        if cause.parent and cause.edge and (read := cause.edge.needs_window)
+    ]
+    if change.given and node.kind is Kind.MICROBATCH:
+        edges = ((parent, graph.edge(node, parent)) for parent in graph.parents(node))
+        found += [(p, e.needs_window.link.relation, NEVER) for p, e in edges if e.needs_window]
+    if not found:
+        return None
+    needed = union(relation.affected_by(ranges) for _, relation, ranges in found)
+    return change.ranges | spread(node, needed, start), repairs.by_widening(*found[0][:2])
 
 
-def _unrepaired(node: Node, selection: Selection, change: Change) -> tuple[Reason, Ranges]:
-    if not _is_stored(node):
+def _unrepaired(
+    node: Node, selection: Selection, change: Change, start: Start
+) -> tuple[Reason, Ranges]:
+    has_moved_on = start.is_daily and node.kind is Kind.SNAPSHOT
+    if not node.is_stored or has_moved_on or selection.trusts(node, start):
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:
         # What the request says of it has happened already, but before anything that the plan builds.
@@ -79,7 +76,3 @@ def _unrepaired(node: Node, selection: Selection, change: Change) -> tuple[Reaso
     if ACTIONS[node.kind] == "manual":
         return "manual", change.ranges
     return "anchor", change.affected - change.ranges
-
-
-def _is_stored(node: Node) -> bool:
-    return node.is_model and node.kind is not Kind.VIEW and node.kind is not Kind.EPHEMERAL

@@ -41,6 +41,11 @@ class Selection:
             layers[node.unique_id] = max(above, default=0)
         return layers
 
+    def trusts(self, node: Node, start: Start) -> bool:
+        """A daily plan takes the unselected models above it to have had their own run."""
+        id_ = node.unique_id
+        return start.is_daily and id_ not in self.ids and id_ in self.above and not self.layers[id_]
+
     @property
     def entries(self) -> list[Node]:
         """Selected seeds, and selected models with no selected model above them."""
@@ -62,6 +67,10 @@ class Start:
     warnings: list[PlanWarning] = field(default_factory=list)
     unchanged: frozenset[str] = frozenset()
     """Nodes that the request rebuilds without taking that as a change, such as a lookup seed."""
+
+    @property
+    def is_daily(self) -> bool:
+        return self.source == "default_yesterday"
 
 
 @dataclass(frozen=True)
@@ -122,7 +131,8 @@ def from_yesterday(selection: Selection, as_of: datetime) -> Start:
     yesterday = Ranges.between(Grain.DAY.back(today, 1), today)
     inputs = [selection.graph[id_] for id_ in selection.above - selection.ids]
     inputs += [node for node in selection.nodes if node.kind is Kind.SOURCE]
-    arrived = [node for node in inputs if node.event_time and not selection.layers[node.unique_id]]
+    is_dated = selection.graph.time_columns.followed
+    arrived = [node for node in inputs if not selection.layers[node.unique_id] and is_dated(node)]
     causes: dict[str, tuple[Cause, ...]] = {
         node.unique_id: (Cause(None, yesterday, "yesterday has arrived"),)
         for node in [*arrived, *selection.entries]
@@ -151,9 +161,9 @@ def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: dateti
             continue
         built = writable(node, union(cause.ranges for cause in needs[node.unique_id]), horizon)
         for parent in graph.parents(node):
-            reach = node.reach(parent)
-            read = Ranges(map(reach.read, built))
-            causes = [Cause(None, read, f"read by {node.name} ({reach})")] if read else []
+            edge = graph.edge(node, parent)
+            read = edge.read_by(built)
+            causes = [Cause(None, read, f"read by {node.name} ({edge})")] if read else []
             needs.setdefault(parent.unique_id, []).extend(causes)
     pinned = frozenset(
         id_ for id_ in needs.keys() & selection.ids if graph[id_].kind is not Kind.SOURCE
@@ -165,15 +175,19 @@ def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: dateti
 def _with_lookup_seeds(start: Start, graph: Graph) -> Start:
     """A seed with no event_time is reloaded, but dates do not make it count as changed."""
     seeds = (graph[id_] for id_ in start.causes if graph[id_].kind is Kind.SEED)
-    undated = (seed for seed in seeds if not seed.event_time and not seed.declaration.is_written)
+    undated = (
+        seed for seed in seeds if not seed.event_time and not seed.declaration.speaks_of_time
+    )
     return replace(start, unchanged=frozenset(seed.unique_id for seed in undated))
 
 
 def _entry_window(selection: Selection, node: Node, dates: Ranges) -> PlanWarning | None:
+    graph, built = selection.graph, writable(node, dates, DUSK)
     inputs = [
         parent
-        for parent in selection.graph.parents(node)
-        if node.reach(parent)
+        for parent in graph.parents(node)
+        if graph.time_columns.followed(parent) or node.reach(parent)
+        if writable(node, graph.edge(node, parent).affected_by(dates), DUSK) - built
         and not (parent.kind is Kind.SEED and parent.unique_id in selection.ids)
     ]
     if not inputs:

@@ -19,27 +19,42 @@ class Change:
     affected: Ranges
     """What its parents' changes reach. A pinned node may get less."""
     ranges: Ranges
-    """What is rebuilt, or would be if the node were selected. Its readers follow this."""
+    """What is rebuilt, or would be if the node were selected."""
     because: tuple[Cause, ...]
+    handed_on: Ranges
+    """What its readers follow."""
+
+
+UNTOUCHED = Change(NEVER, NEVER, NEVER, (), NEVER)
 
 
 def walk(graph: Graph, start: Start) -> dict[str, Change]:
     changes: dict[str, Change] = {}
-    handed_on: dict[str, Ranges] = {}
     for node in graph:
         own = start.causes.get(node.unique_id, ())
         inherited, affected = [], NEVER
         for parent_id in node.parents:
-            if ranges := handed_on.get(parent_id):
+            if ranges := changes.get(parent_id, UNTOUCHED).handed_on:
                 parent = graph[parent_id]
-                reach = node.reach(parent)
-                inherited.append(Cause(parent, ranges, reach))
-                affected |= reach.affected_by(ranges)
-        if not own and not inherited:
-            continue
-        change = changes[node.unique_id] = _change(node, start, own, inherited, affected)
-        handed_on[node.unique_id] = _handed_on(node, change, start)
+                if reached := follow(graph, node, parent, ranges, start):
+                    inherited.append(Cause(parent, ranges, graph.edge(node, parent)))
+                    affected |= reached
+        if own or inherited:
+            changes[node.unique_id] = _change(node, start, own, inherited, affected)
     return changes
+
+
+def follow(graph: Graph, node: Node, parent: Node, ranges: Ranges, start: Start) -> Ranges:
+    """The node's dates that the plan takes to differ when the parent differs over `ranges`."""
+    edge = graph.edge(node, parent)
+    if start.is_daily and edge.is_open_ended and merely_moves_on(graph, node, parent, start):
+        return start.asked
+    return edge.affected_by(ranges)
+
+
+def merely_moves_on(graph: Graph, node: Node, parent: Node, start: Start) -> bool:
+    """A new day is not a correction, so in a daily plan dimensions leave old batches alone."""
+    return start.is_daily and graph.dimensions.moves_on(node, parent)
 
 
 def spread(node: Node, ranges: Ranges, start: Start) -> Ranges:
@@ -61,17 +76,5 @@ def _change(
         ranges, because = given | affected, (*own, *inherited)
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, "cumulative, so it runs to the horizon"))
-    return Change(given, affected, ranges, because)
-
-
-def _handed_on(node: Node, change: Change, start: Start) -> Ranges:
-    return change.affected if node.unique_id in start.unchanged else change.ranges
-
-
-def _keeps_dates(node: Node) -> bool:
-    return bool(node.event_time) or node.declaration.is_written
-
-
-def may_mix_dates(node: Node, change: Change, start: Start) -> bool:
-    """Whether the node hands on a change that may really reach every date below it."""
-    return bool(_handed_on(node, change, start)) and not _keeps_dates(node)
+    handed_on = affected if node.unique_id in start.unchanged else ranges
+    return Change(given, affected, ranges, because, handed_on)

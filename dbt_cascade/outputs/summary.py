@@ -14,6 +14,7 @@ _STALE_WORDS = {
     "manual": "left stale over {}, as dbt cannot rebuild its old dates",
     "not_selected": "left stale over {}, as it is outside the selection",
     "anchor": "left stale over {}, as the anchor does not read those batches",
+    "needs_window": "left stale over {}",
     "reads_stale": "left stale over {}",
     "time_link_assumed": "may be stale outside the planned dates",
 }

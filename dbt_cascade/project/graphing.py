@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from dateutil.parser import isoparse
 
 from dbt_cascade.cascade.graph import Code, DbtTest, Graph, Kind, Node
+from dbt_cascade.cascade.model_sql import SqlSource
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
 from dbt_cascade.errors import ModelError, suggestion
 from dbt_cascade.project import naming
@@ -63,8 +64,8 @@ class GraphReader:
         self._reached: dict[str, frozenset[str]] = {}
         self._shims: dict[str, frozenset[str]] = {}
 
-    def graph(self) -> Graph:
-        return Graph(map(self._node, self._members.values()))
+    def graph(self, source: SqlSource) -> Graph:
+        return Graph(map(self._node, self._members.values()), source)
 
     def tests(self, skipped_types: Collection[str]) -> Iterator[DbtTest]:
         nodes: dict[str, Any] = {**self._manifest.nodes, **self._manifest.unit_tests}

@@ -39,6 +39,13 @@ class DbtProject:
     """Whether selecting a node selects all its tests, as it does by default."""
     hangs_at: int | None
     """dbt 1.10 deadlocks with this many models waiting on concurrent batches."""
+    config: Any
+    """dbt's RuntimeConfig."""
+
+    @property
+    def cache_dir(self) -> Path | None:
+        """Where we keep what we have read of the models' SQL."""
+        return None if _holds_state(self.options, self.target_dir) else self.target_dir / "zhao"
 
     @cached_property
     def manifest_without_tests(self) -> Manifest:
@@ -88,6 +95,7 @@ def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
         runs_batches=manifest.use_microbatch_batches(config.project_name),
         selects_eagerly=config.args.INDIRECT_SELECTION == "eager",
         hangs_at=_threads(options, config.threads) if can_hang else None,
+        config=config,
     )
 
 
@@ -120,7 +128,7 @@ def _cache_folder(options: DbtOptions, target_dir: Path) -> Path | None:
     target the plan and the job share one cache. Without, each would throw away the other's, so
     ours is a copy.
     """
-    if "state" in options.values and target_dir.is_relative_to(str(options.values["state"])):
+    if _holds_state(options, target_dir):
         return None
     folder = target_dir if "target" in options.values else target_dir / "zhao" / "parse"
     with suppress(OSError):
@@ -128,6 +136,10 @@ def _cache_folder(options: DbtOptions, target_dir: Path) -> Path | None:
         if not (folder / PARSE_CACHE).exists():
             shutil.copyfile(target_dir / PARSE_CACHE, folder / PARSE_CACHE)
     return folder if os.access(folder, os.W_OK) else None
+
+
+def _holds_state(options: DbtOptions, target_dir: Path) -> bool:
+    return "state" in options.values and target_dir.is_relative_to(str(options.values["state"]))
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -24,8 +24,9 @@ STALE_WORDS: dict[Reason, str] = {
     "manual": "dbt cannot rebuild its old dates",
     "not_selected": "outside the selection",
     "anchor": "the anchor does not read these batches",
+    "needs_window": "its SQL needs more than dbt gives a batch",
     "reads_stale": "reads a stale model",
-    "time_link_assumed": "below a model with no event_time",
+    "time_link_assumed": "the SQL does not show how far the change reaches",
 }
 
 _KIND_WORDS = {Kind.FULL_REFRESH: "microbatch with full_refresh"}

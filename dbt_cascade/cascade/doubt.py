@@ -1,0 +1,76 @@
+"""Find the stored dates that the change may reach beyond those that the plan follows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade.edges import Doubt
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.outcome import ACTIONS, Stale
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.walk import UNTOUCHED, Change, merely_moves_on, spread
+from dbt_cascade.time.ranges import NEVER, Ranges
+
+
+class _Doubted(NamedTuple):
+    may_differ: Ranges
+    """From what it held before the change."""
+    may_be_wrong: Ranges
+    """Once the plan has run. A table that is rebuilt whole from right rows has none."""
+    doubt: Doubt
+
+
+def possibly_stale(
+    selection: Selection, start: Start, changes: Mapping[str, Change]
+) -> Iterator[Stale]:
+    doubted: dict[str, _Doubted] = {}
+    for node in selection.graph:
+        id_ = node.unique_id
+        change = changes.get(id_, UNTOUCHED)
+        if selection.trusts(node, start) or not (
+            found := _from_parents(node, selection, start, changes, doubted)
+        ):
+            continue
+        may_differ, may_be_wrong = spread(node, found[0], start), spread(node, found[1], start)
+        is_rebuilt_whole = id_ in selection.ids and ACTIONS.get(node.kind) == "rebuild"
+        if node.is_stored and not is_rebuilt_whole:
+            may_be_wrong |= may_differ - change.ranges - change.affected
+        if may_differ:
+            doubted[id_] = _Doubted(may_differ, may_be_wrong, found.doubt)
+        # A snapshot records what it sees, so there is nothing to compare it with.
+        if may_be_wrong and node.is_stored and node.kind is not Kind.SNAPSHOT:
+            repair = repairs.by_comparing(found.doubt)
+            yield Stale(node, may_be_wrong, "time_link_assumed", repair, doubt=found.doubt)
+
+
+def _from_parents(
+    node: Node,
+    selection: Selection,
+    start: Start,
+    changes: Mapping[str, Change],
+    doubted: Mapping[str, _Doubted],
+) -> _Doubted | None:
+    graph = selection.graph
+    may_differ, may_be_wrong, doubts = NEVER, NEVER, []
+    for parent_id in node.parents:
+        changed, above = changes.get(parent_id, UNTOUCHED).handed_on, doubted.get(parent_id)
+        if not changed and not above:
+            continue
+        parent = graph[parent_id]
+        edge = graph.edge(node, parent)
+        if not (above or edge.doubt) or merely_moves_on(graph, node, parent, start):
+            continue
+        own = edge.doubt.limit.affected_by(changed) if edge.doubt else NEVER
+        inherited = edge.may_affect(above.may_differ) if above else NEVER
+        may_differ |= own | inherited
+        may_be_wrong |= edge.may_affect(above.may_be_wrong) if above else NEVER
+        # Name the doubt that counts for most: one that lies wholly in the plan explains nothing.
+        planned = changes.get(node.unique_id, UNTOUCHED).ranges
+        for ranges, doubt in ((own, edge.doubt), (inherited, above and above.doubt)):
+            if ranges and doubt:
+                doubts.append(((spread(node, ranges, start) - planned).duration, doubt))
+    if not doubts:
+        return None
+    return _Doubted(may_differ, may_be_wrong, max(doubts, key=lambda pair: pair[0])[1])

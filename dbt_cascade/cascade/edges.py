@@ -1,0 +1,97 @@
+"""An edge of the graph: which dates of a model follow from which dates of a parent, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.model_sql import Way
+from dbt_cascade.cascade.reach import Reach
+from dbt_cascade.sql import Link, Reading
+from dbt_cascade.time.ranges import NEVER, Ranges
+from dbt_cascade.time.relations import ALL_TIME, NO_TIME, Relation
+
+Verdict = Literal["proved", "declared", "unsure"]
+Direction = Literal["earlier", "later", "both"]
+
+_DOUBTED_DATES = {"earlier": "earlier dates", "later": "later dates", "both": "any date"}
+
+
+class Read(NamedTuple):
+    """One way in which a model reads a parent."""
+
+    way: Way
+    link: Link
+    """From the parent's time to the model's, by the SQL alone: no filter or declaration limits it."""
+    reading: Reading
+    table: str
+    """The parent's name in `reading`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Why a change to `parent` may alter more of `model` than the best guess."""
+
+    model: Node
+    parent: Node
+    cause: str
+    """The end of a sentence about the model."""
+    sql: str = ""
+    limit: Relation = ALL_TIME
+    """No date outside this can differ."""
+
+    @property
+    def direction(self) -> Direction:
+        earlier = any(span.first is None for span in self.limit.spans)
+        later = any(span.last is None for span in self.limit.spans)
+        return "both" if earlier == later else "earlier" if earlier else "later"
+
+    def __str__(self) -> str:
+        fragment = f" (`{self.sql}`)" if self.sql else ""
+        return (
+            f"{self.model.name} {self.cause}{fragment}, so a change to {self.parent.name} "
+            f"may affect {_DOUBTED_DATES[self.direction]}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    verdict: Verdict
+    basis: str
+    """What the verdict rests on, in a few words. Empty where `relation` says it all."""
+    relation: Relation = NO_TIME
+    """What is proved, or the best guess."""
+    declared: Reach | None = None
+    """What `meta.zhao` gives, which is followed as well."""
+    doubt: Doubt | None = None
+    reads: tuple[Read, ...] = ()
+    needs_window: Read | None = None
+    """A read through dbt's filter, in SQL that provably needs more than the batch."""
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether the SQL sets no bound to the dates that a change may alter."""
+        return self.doubt is not None or not self.relation.is_bounded
+
+    def affected_by(self, change: Ranges) -> Ranges:
+        declared = NEVER if self.declared is None else self.declared.affected_by(change)
+        return (
+            declared if self.relation is NO_TIME else declared | self.relation.affected_by(change)
+        )
+
+    def read_by(self, output: Ranges) -> Ranges:
+        declared = NEVER if self.declared is None else self.declared.read_by(output)
+        return declared | self.relation.read_by(output)
+
+    def may_affect(self, change: Ranges) -> Ranges:
+        """What is followed, and what is in doubt."""
+        doubted = self.doubt.limit.affected_by(change) if self.doubt else NEVER
+        return self.affected_by(change) | doubted
+
+    def __str__(self) -> str:
+        """`lookback 6 days`, or `the SQL proves: the same date to 6 days later`."""
+        if self.basis:
+            return self.basis
+        followed = f"{'best guess' if self.doubt else 'the SQL proves'}: {self.relation}"
+        return followed if self.declared is None else f"{self.declared}, and {followed}"

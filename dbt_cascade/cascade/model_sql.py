@@ -1,0 +1,85 @@
+"""What reading a model's SQL has found, and the source from which the cascade gets that."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+from dbt_cascade.cascade.graph import Graph, Node
+from dbt_cascade.sql import BATCH_END, BATCH_START, Link, Reading
+from dbt_cascade.sql.links import IDENTITY
+
+THIS = "__this__"
+
+_TABLE = re.compile(r"__(?:batch|window|whole)_(\d+)__", re.IGNORECASE)
+_BOUND = re.compile(r"'(2[78]\d\d)-\d\d-\d\d[^']*'")
+
+
+class Way(Enum):
+    """What limits a read of a parent before the SQL sees it."""
+
+    BATCH = "batch"  # dbt's filter, on ref() or source() in a microbatch model.
+    WINDOW = "window"  # The declared window, on wref() or wsource().
+    WHOLE = "whole"  # Nothing: .render(), a parent with no event_time, or any other model.
+
+    def table(self, position: int) -> str:
+        """The name in the rendered SQL for the parent at `position` in `Node.parents`."""
+        return f"__{self.value}_{position}__"
+
+
+class Query(NamedTuple):
+    reading: Reading
+    inputs: tuple[tuple[int, Way], ...]
+    """The position of each parent that it names, and the way in which it reads that."""
+    hides_bounds: bool = False
+    """It is the query of one batch only, as the SQL follows the batch in a way that has no rule."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSql:
+    queries: tuple[Query, ...] = ()
+    """A microbatch model has several where its SQL differs between runs or between batches."""
+    problem: str | None = None
+    """Why there are no queries, as the end of a sentence about the model."""
+    read_by_name: frozenset[int] = frozenset()
+    """The positions of the parents that it may also read by their names in the warehouse."""
+    reads_itself: bool = False
+
+
+class TimeColumn(NamedTuple):
+    name: str
+    to_event_time: Link = IDENTITY
+    """Where `event_time` is an expression such as `cast(ts as date)`, the step from the column."""
+
+
+class SqlSource:
+    """Gives the cascade each model's SQL. This one has none: project/ has the one that reads it."""
+
+    def sql(self, graph: Graph, node: Node) -> ModelSql:
+        return ModelSql(problem="has SQL that was not read")
+
+    def event_column(self, event_time: str) -> TimeColumn:
+        return TimeColumn(event_time.lower())
+
+    def remember(self, kind: str, node: Node, compute: Callable[[], Any]) -> Any:
+        """The JSON that `compute` makes of the node's text alone, perhaps from an earlier run."""
+        return compute()
+
+    def save(self) -> None:
+        """Keep what has been read for the next run."""
+
+
+def as_written(fragment: str, parents: list[Node]) -> str:
+    """A piece of rendered SQL, with the parents' names and the batch in place of placeholders."""
+    named = _TABLE.sub(lambda match: parents[int(match[1])].name, fragment)
+    return _BOUND.sub(_bound_in_words, named).replace(THIS, "this")
+
+
+def _bound_in_words(match: re.Match[str]) -> str:
+    is_end = int(match[1]) > (BATCH_START.year + BATCH_END.year) // 2
+    bound, word = (BATCH_END, "end") if is_end else (BATCH_START, "start")
+    days = bound.fromisoformat(match[0][1:11]).toordinal() - bound.toordinal()
+    return f"<batch {word}{f' {days:+} days' if days else ''}>"

@@ -1,0 +1,30 @@
+"""A value for each node that rests on those of its neighbours, worked out when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+Node = TypeVar("Node")
+Value = TypeVar("Value")
+
+
+class NodeMemo(dict[Node, Value]):
+    """`compute(node)` runs after it has for all that `needs(node)`, however long the chain."""
+
+    def __init__(
+        self, needs: Callable[[Node], Iterable[Node]], compute: Callable[[Node], Value]
+    ) -> None:
+        self._needs, self._compute = needs, compute
+
+    def __missing__(self, first: Node) -> Value:
+        waiting = [first]
+        while waiting:
+            node = waiting[-1]
+            if node in self:
+                waiting.pop()
+            elif missing := [other for other in self._needs(node) if other not in self]:
+                waiting += missing
+            else:
+                self[node] = self._compute(node)
+        return self[first]

@@ -1,0 +1,147 @@
+"""The column by which each node's changes are dated, also where it declares no event_time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from dbt_cascade.cascade.graph import Graph, Node
+from dbt_cascade.cascade.model_sql import TimeColumn
+from dbt_cascade.cascade.node_memo import NodeMemo
+from dbt_cascade.sql import Link, Reading
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.relations import NO_TIME, Relation
+
+# How many models up we look for the step between two columns that they only hand on.
+_DEEPEST = 50
+
+
+class TimeColumns:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._followed = NodeMemo(self._untimed_children, self._find_followed)
+        self._columns = NodeMemo(self._parents_if_unread, self._find)
+        self._steps: dict[tuple[Node, str, str], Relation | None] = {}
+
+    def of(self, node: Node) -> TimeColumn | None:
+        """Its event_time, or the column that the models below take their time from.
+
+        With no dated model below, it is a column that takes its time from a parent's. A total or a
+        dimension has none.
+        """
+        return self._columns[node]
+
+    def followed(self, node: Node) -> TimeColumn | None:
+        """Its event_time, or the column that the models below take their time from."""
+        return self._followed[node][0]
+
+    def taken_from(self, node: Node, column: str, parent: Node) -> list[str]:
+        """The parent's columns that give `column` its time, or that are matched with it."""
+        found: list[str] = []
+        for reading, table in self._readings(node, parent):
+            matched = (
+                used.name
+                for used in sorted(reading.row_uses)
+                if used.table == table and _is_bounded(reading.link(column, table, used.name))
+            )
+            found += _origins(reading, column, table) or matched
+        return found
+
+    def link(
+        self, reading: Reading, output: str, table: str, parent: Node, column: str, depth: int = 0
+    ) -> Link:
+        """From `column` of the parent to `output`, through another of its columns if need be."""
+        direct = reading.link(output, table, column)
+        if _is_bounded(direct):
+            return direct
+        used = {c.name for c in reading.origins(output) | reading.row_uses if c.table == table}
+        for other in sorted(used - {column}):
+            onward = reading.link(output, table, other)
+            is_tighter = onward.limit != direct.limit and direct.limit.covers(
+                onward.limit, Grain.DAY
+            )
+            if is_tighter and (step := self._step(parent, column, other, depth)):
+                direct = Link.proved(step).then(onward)
+        return direct
+
+    def _step(self, node: Node, first: str, second: str, depth: int) -> Relation | None:
+        """From one column of a row to another, as from `ordered_at` to `order_date`."""
+        if (node, first, second) not in self._steps:
+            found = self._find_step(node, first, second, depth + 1) if depth < _DEEPEST else None
+            self._steps[node, first, second] = found
+        return self._steps[node, first, second]
+
+    def _find_step(self, node: Node, first: str, second: str, depth: int) -> Relation | None:
+        """Each row comes from a parent's row that gave `first` its time, and bounds `second` too."""
+        step = NO_TIME
+        for parent in self._graph.parents(node):
+            for reading, table in self._readings(node, parent):
+                if reading.link(first, table, None).may_be_null:
+                    return None
+                for origin in _origins(reading, first, table):
+                    to_first = reading.link(first, table, origin)
+                    to_second = self.link(reading, second, table, parent, origin, depth)
+                    back = to_first.relation.inverse()
+                    is_one_date = back.then(to_first.relation).stays_within(Grain.DAY)
+                    if not (_is_bounded(to_first) and _is_bounded(to_second) and is_one_date):
+                        return None
+                    step |= back.then(to_second.relation)
+        return None if step == NO_TIME else step
+
+    def _untimed_children(self, node: Node) -> list[Node]:
+        return [] if node.event_time else self._graph.children(node)
+
+    def _find_followed(self, node: Node) -> tuple[TimeColumn | None, bool]:
+        """Also whether any dated model reads the node."""
+        if node.event_time:
+            return self._graph.source.event_column(node.event_time), True
+        votes, is_read = Counter[str](), False
+        for child in self._graph.children(node):
+            column, is_child_read = self._followed[child]
+            is_read |= is_child_read
+            votes.update(self.taken_from(child, column.name, node) if column else ())
+        names = [name for name, _ in votes.most_common()]
+        if len(names) > 1:
+            names.sort(key=lambda name: not self._comes_from_event_time(node, name))
+        return TimeColumn(names[0]) if names else None, is_read
+
+    def _comes_from_event_time(self, node: Node, column: str) -> bool:
+        waiting, seen = [(node, column)], set()
+        while waiting:
+            seen.add(here := waiting.pop())
+            node, column = here
+            if node.event_time and self._graph.source.event_column(node.event_time).name == column:
+                return True
+            for parent in self._graph.parents(node):
+                waiting += {(parent, c) for c in self.taken_from(node, column, parent)} - seen
+        return False
+
+    def _parents_if_unread(self, node: Node) -> list[Node]:
+        return [] if self._followed[node][1] else self._graph.parents(node)
+
+    def _find(self, node: Node) -> TimeColumn | None:
+        column, is_read = self._followed[node]
+        return column if is_read else next(map(TimeColumn, self._inherited(node)), None)
+
+    def _inherited(self, node: Node) -> Iterator[str]:
+        for parent in self._graph.parents(node):
+            if above := self._columns[parent]:
+                for reading, table in self._readings(node, parent):
+                    for name in (above.name, *reading.columns):
+                        if above.name in _origins(reading, name, table):
+                            yield name
+
+    def _readings(self, node: Node, parent: Node) -> Iterator[tuple[Reading, str]]:
+        wanted = node.parents.index(parent.unique_id)
+        for query in self._graph.sql(node).queries:
+            for position, way in query.inputs:
+                if position == wanted:
+                    yield query.reading, way.table(position)
+
+
+def _origins(reading: Reading, output: str, table: str) -> list[str]:
+    return sorted(column.name for column in reading.origins(output) if column.table == table)
+
+
+def _is_bounded(link: Link) -> bool:
+    return link.is_proved and link.relation.is_bounded and link.relation != NO_TIME

@@ -1,0 +1,133 @@
+"""From a model in the manifest to the SQL that it runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from dbt_common.clients.jinja import get_environment
+
+from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.model_sql import Way
+from dbt_cascade.project.rendering.attempt import Attempt
+from dbt_cascade.project.rendering.batch_bounds import for_any_batch, sample_batches
+from dbt_cascade.project.rendering.context import Builtins, Context, macros_with_stand_ins
+from dbt_cascade.project.rendering.placeholders import NeedsWarehouseError
+from dbt_cascade.project.runner import explain
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+    from jinja2 import Template
+
+_HAS_NO_ALIAS = (
+    r"(?=\s*(?:[,)]|$)|\s+(?i:where|join|left|right|inner|full|cross|natural|asof|on|using|group"
+    r"|having|qualify|window|order|limit|union|except|intersect)\b)"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """SQL in which parents are named by `Way.table`, and the batch by the SQL reader's marks."""
+
+    sql: str
+    hides_bounds: bool = False
+    """Whether it is the SQL of one batch only, as it follows the batch in a way that has no rule."""
+
+
+@dataclass
+class Rendering:
+    statements: list[Statement] = field(default_factory=list)
+    """More than one where a microbatch model's SQL differs between batches or runs."""
+    problem: str | None = None
+    """Why there are no statements."""
+    read_by_name: set[int] = field(default_factory=set)
+    """The positions of the parents that the SQL may also read without a placeholder."""
+    is_steady: bool = True
+    env_vars: set[str] = field(default_factory=set)
+
+
+class Renderer:
+    """It opens no connection, calls no dbt command, and leaves the manifest's nodes as they are."""
+
+    def __init__(self, manifest: Manifest, adapter: Any, env: Mapping[str, str]) -> None:
+        self._manifest, self._adapter, self._env = manifest, adapter, env
+        self._builtins = Builtins(manifest, adapter)
+        self._macros = macros_with_stand_ins(manifest)
+        self._contexts: dict[str, Context] = {}
+        self._jinja = get_environment()
+        self._jinja.optimized = False  # Most templates run once.
+
+    def render(self, node: Node, parent_columns: Sequence[tuple[str, ...] | None]) -> Rendering:
+        """`parent_columns` has all the columns of each parent, or None where they are not known."""
+        package = self._manifest.nodes[node.unique_id].package_name
+        if package not in self._contexts:
+            self._contexts[package] = Context(package, self._builtins, self._macros, self._adapter)
+        config, context = self._adapter.config, self._contexts[package]
+        attempt = Attempt(self._manifest, config, self._env, context, node, parent_columns)
+        self._builtins.attempt = attempt
+        rendering = Rendering(env_vars=attempt.env_vars)
+        try:
+            template = self._jinja.from_string(node.code.text)
+            statements = _statements(template, attempt)
+            if node.runs_in_batches and attempt.asks_if_incremental:
+                attempt.incremental = True
+                statements += [s for s in _statements(template, attempt) if s not in statements]
+        except Exception as error:  # A project's Jinja can raise anything.
+            rendering.problem = _in_words(error)
+        else:
+            rendering.statements = statements
+            rendering.read_by_name = {
+                position
+                for position, relation in attempt.taken_apart.items()
+                if any(_names(relation.identifier, s.sql) for s in statements)
+            }
+        rendering.is_steady = attempt.is_steady
+        return rendering
+
+
+def _statements(template: Template, attempt: Attempt) -> list[Statement]:
+    node = attempt.node
+    if not node.runs_in_batches:
+        return [Statement(_text(template, attempt))]
+    batches, texts = sample_batches(node.batch_size, node.begin), []
+    for attempt.batch in batches:
+        texts.append(_text(template, attempt))
+        if not attempt.sees_batch:
+            return [Statement(texts[0])]
+    if sql := for_any_batch(texts, batches, attempt.context["dbt"].__getitem__):
+        return [Statement(sql)]
+    return [Statement(text, hides_bounds=True) for text in dict.fromkeys(texts)]
+
+
+def _text(template: Template, attempt: Attempt) -> str:
+    sql = template.render(attempt.context)
+    for position, relation in attempt.taken_apart.items():
+        whole_name = rf"(?<![\w.]){re.escape(relation.render())}(?![\w.])"
+        sql = re.sub(whole_name, Way.WHOLE.table(position), sql)
+    for position, parent in enumerate(attempt.node.parents):
+        sql = _aliased(sql, Way.WHOLE.table(position), attempt.identifier(parent))
+    return sql.strip()
+
+
+def _aliased(sql: str, table: str, identifier: str) -> str:
+    """`orders.id` may name a column of ref('orders'), so a placeholder needs that name too."""
+    if table not in sql or f"{table}." in sql:
+        return sql
+    if not re.search(rf"\b{re.escape(identifier)}\W?\.", sql, re.IGNORECASE):
+        return sql
+    return re.sub(table + _HAS_NO_ALIAS, lambda _: f"{table} {identifier}", sql)
+
+
+def _names(identifier: str, sql: str) -> bool:
+    """Whether it may stand as a table: not in a string, and not as the qualifier of a column."""
+    pattern = rf"(?<![\w']){re.escape(identifier)}(?![\w']|\W?\.)"
+    return bool(re.search(pattern, sql, re.IGNORECASE))
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, NeedsWarehouseError):
+        return str(error)
+    message = explain(getattr(error, "msg", None) or error).splitlines()[0]
+    return f"has Jinja that does not render: {message}"

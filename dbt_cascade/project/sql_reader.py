@@ -1,0 +1,166 @@
+"""Render and read each model that the cascade asks about. No connection is opened."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.model_sql import THIS, ModelSql, Query, SqlSource, TimeColumn, Way
+from dbt_cascade.project.parent_tables import ParentTables, batch_filtered
+from dbt_cascade.project.secrets import scrub
+from dbt_cascade.project.sql_cache import SqlCache, digest, project_key
+from dbt_cascade.sql import Table, from_json, read_query, to_json
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+    from dbt_cascade.project.rendering.renderer import Renderer, Rendering
+
+_NO_SQL = ModelSql(problem="is not a model")
+_SNAPSHOT = ModelSql(problem="is a snapshot, which dates its rows by when it runs")
+_NOT_SQL = ModelSql(problem="is a Python model")
+_PLAIN_NAME = re.compile(r"\w+")
+
+
+class SqlReader(SqlSource):
+    """Make it while `config` is the one that dbt has loaded. From then on it needs no global state.
+
+    It calls no dbt command, so it also works inside one. With no `cache_folder` it writes nothing.
+    """
+
+    def __init__(self, manifest: Manifest, config: Any, cache_folder: Path | None = None) -> None:
+        from dbt.adapters.factory import get_adapter
+
+        self._manifest, self._adapter = manifest, get_adapter(config)
+        with suppress(Exception):  # With no packages installed, each model says what it lacks.
+            config.load_dependencies()
+        self._env = dict(os.environ)
+        self._cache_folder = cache_folder
+        self._tables = ParentTables(manifest, Path(config.project_root))
+        self._event_columns: dict[str, TimeColumn] = {}
+        self._turns = threading.RLock()
+
+    def sql(self, graph: Graph, node: Node) -> ModelSql:
+        if not node.is_model or node.kind is Kind.SNAPSHOT:
+            return _SNAPSHOT if node.is_model else _NO_SQL
+        if not node.code.text:
+            return _NOT_SQL
+        parents = graph.parents(node)
+        tables = [self._tables.of(graph, parent) for parent in parents]
+        key = digest(
+            node.code.text,
+            (node.runs_in_batches, node.event_time, node.grain, node.begin.isoformat()),
+            node.declaration.speaks_of_time and [str(node.reach(parent)) for parent in parents],
+            [table.key for table in tables],
+        )
+        with self._turns:
+            text = self._if_unchanged(node, key) or self._read(graph, node, key)
+        return _from_text(text)
+
+    def event_column(self, event_time: str) -> TimeColumn:
+        if event_time not in self._event_columns:
+            self._event_columns[event_time] = self._find_event_column(event_time)
+        return self._event_columns[event_time]
+
+    def remember(self, kind: str, node: Node, compute: Callable[[], Any]) -> Any:
+        key = digest(node.code.text)
+        with self._turns:
+            text = self._cache.get(kind, node.unique_id, key) or json.dumps(compute())
+            self._cache.put(kind, node.unique_id, key, text)
+        return json.loads(text)
+
+    def save(self) -> None:
+        with self._turns:
+            if "_cache" in vars(self):
+                self._cache.save(self._manifest.nodes)
+
+    @cached_property
+    def _cache(self) -> SqlCache:
+        return SqlCache(self._cache_folder, project_key(self._manifest, self._adapter, self._env))
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        from dbt_cascade.project.rendering.renderer import Renderer
+
+        return Renderer(self._manifest, self._adapter, self._env)
+
+    def _if_unchanged(self, node: Node, key: str) -> str | None:
+        """The last reading, if the Jinja would surely give the same SQL again."""
+        used = self._cache.get("rendered", node.unique_id, key)
+        if used is None or (used and used != self._env_stamp(json.loads(used)[0])):
+            return None
+        return self._cache.get("read", node.unique_id)
+
+    def _env_stamp(self, names: list[str]) -> str:
+        return json.dumps([names, digest([self._env.get(name) for name in names])]) if names else ""
+
+    def _read(self, graph: Graph, node: Node, key: str) -> str:
+        parents = graph.parents(node)
+        tables = [self._tables.of(graph, parent).table for parent in parents]
+        rendering = self._renderer.render(
+            node, [t.columns if t.is_complete else None for t in tables]
+        )
+        id_, statements = node.unique_id, rendering.statements
+        sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
+        text = self._cache.get("read", id_, sql_key)
+        text = text or scrub(json.dumps(self._as_json(graph, node, tables, rendering)))
+        self._cache.put("read", id_, sql_key, text)
+        # SQL that follows the clock, or dbt's graph, is rendered every time.
+        stamp = self._env_stamp(sorted(rendering.env_vars))
+        self._cache.put("rendered", id_, key if rendering.is_steady else "", stamp)
+        return text
+
+    def _as_json(
+        self, graph: Graph, node: Node, tables: Sequence[Table], rendering: Rendering
+    ) -> list[Any]:
+        queries = []
+        for statement in rendering.statements:
+            inputs = {
+                (position, way): batch_filtered(graph, node, parent, tables[position], way)
+                for position, parent in enumerate(graph.parents(node))
+                for way in Way
+                if way.table(position) in statement.sql
+            }
+            named = tuple((way.table(position), table) for (position, way), table in inputs.items())
+            reading = _read_once(statement.sql, self._adapter.type(), named)
+            ways = [(position, way.value) for position, way in inputs]
+            queries.append([reading, ways, statement.hides_bounds])
+        reads_itself = node.runs_in_batches and any(THIS in s.sql for s in rendering.statements)
+        return [queries, rendering.problem, sorted(rendering.read_by_name), reads_itself]
+
+    def _find_event_column(self, event_time: str) -> TimeColumn:
+        if not _PLAIN_NAME.fullmatch(event_time):
+            sql = f"select {event_time} as event_time from stored"
+            reading = read_query(sql, self._adapter.type(), {"stored": Table()})
+            if len(origins := reading.origins("event_time")) == 1:
+                name = min(origins).name
+                return TimeColumn(name, reading.link("event_time", "stored", name))
+        return TimeColumn(event_time.lower())
+
+
+@lru_cache(maxsize=256)
+def _read_once(sql: str, dialect: str, tables: tuple[tuple[str, Table], ...]) -> dict[str, Any]:
+    """Models that one macro writes often differ only in their parents, which have no names here."""
+    return to_json(read_query(sql, dialect, dict(tables)))
+
+
+@lru_cache(maxsize=256)
+def _from_text(text: str) -> ModelSql:
+    queries, problem, read_by_name, reads_itself = json.loads(text)
+    return ModelSql(
+        tuple(
+            Query(from_json(reading), tuple((at, Way(way)) for at, way in inputs), hides_bounds)
+            for reading, inputs, hides_bounds in queries
+        ),
+        problem,
+        frozenset(read_by_name),
+        reads_itself,
+    )

@@ -1,36 +1,49 @@
-{# Whether one select of the outline `sql` has both an OVER and in_batch() in its WHERE or HAVING. #}
+{# Whether one select of the outline `sql` has a trim in its WHERE or HAVING, and an OVER that may
+   look outside the batch. One that is partitioned by the event time cannot. #}
 {% macro _cuts_before_window(sql, event_time) %}
     {% set clause = '(?<![\\w.])(?:select|where|having|qualify|order\\s+by)\\b' %}
-    {% set tokens = [dbt_cascade._over_pattern(event_time), clause, '__in_batch__', '[()]'] | join('|') %}
+    {% set tokens = dbt_cascade._window_patterns(event_time) ~ '|(' ~ clause ~ '|__in_batch__|[()])' %}
 
     {# One frame for each open bracket. A bracket with no select in it is part of the clause around it. #}
-    {% set frames = [{'seen': [], 'filters': false}] %}
-    {% for token in modules.re.findall(tokens, sql) | map('trim') %}
+    {% set selects = [{'cuts': false, 'windows': [], 'harmless': []}] %}
+    {% set frames = [{'select': selects[0], 'filters': false}] %}
+    {% for over, used, defined, base, token in modules.re.findall(tokens, sql) %}
         {% set frame = frames[-1] %}
-        {% if token == '(' %}
-            {% do frames.append({'seen': frame['seen'], 'filters': frame['filters']}) %}
+        {% if over %}
+            {% do frame['select'].windows.append(used) %}
+        {% elif defined %}
+            {% do frame['select'].harmless.append(defined) if not base or base in frame['select'].harmless %}
+        {% elif token == '(' %}
+            {% do frames.append({'select': frame['select'], 'filters': frame['filters']}) %}
         {% elif token == ')' %}
             {% do frames.pop() if frames | length > 1 %}
         {% elif token == 'select' %}
-            {% do frame.update(seen=[], filters=false, has_select=true) %}
-        {% elif token == 'over' or (token == '__in_batch__' and frame['filters']) %}
-            {% do frame['seen'].append(token) %}
-            {% if 'over' in frame['seen'] and '__in_batch__' in frame['seen'] %}
-                {{ return(true) }}
-            {% endif %}
+            {% do selects.append({'cuts': false, 'windows': [], 'harmless': []}) %}
+            {% do frame.update(select=selects[-1], filters=false, has_select=true) %}
+        {% elif token == '__in_batch__' %}
+            {% do frame['select'].update(cuts=true) if frame['filters'] %}
         {% elif 'has_select' in frame %}
             {% do frame.update(filters=token in ('where', 'having')) %}
         {% endif %}
+    {% endfor %}
+
+    {% for select in selects if select.cuts and select.windows | reject('in', select.harmless) | list %}
+        {{ return(true) }}
     {% endfor %}
     {{ return(false) }}
 {% endmacro %}
 
 
-{# An OVER that may look outside the batch. One that is partitioned by the event time cannot. #}
-{% macro _over_pattern(event_time) %}
+{# Two patterns, of two groups each. The first finds an OVER that is not itself partitioned by the
+   event time, and its first word, which may name a window. The second finds the name of a window
+   that is so partitioned or that builds on another, and the name of that other. #}
+{% macro _window_patterns(event_time) %}
     {% set keyword = '(?<![\\w.])over(?=\\s*\\()|(?:(?<=\\))|(?<=\\bnulls)|(?<=__jinja__))\\s*over\\b' %}
     {% set other_columns = '(?:(?:(?!order\\s+by)[^()])*,\\s*)?' %}
     {% set column = '(?:\\w+\\s*\\.\\s*)?(?:__name__)?' ~ modules.re.escape(event_time | lower) %}
     {% set partition = '\\s*\\(\\s*partition\\s+by\\s+' ~ other_columns ~ column ~ '\\s*(?:[,)]|order\\b)' %}
-    {{ return('(?:' ~ keyword ~ ')(?!' ~ partition ~ ')') }}
+    {{ return(
+        '(' ~ keyword ~ ')(?!' ~ partition ~ ')(?=[\\s(]*(\\w*))'
+        ~ '|\\b(\\w+)\\s+as(?=' ~ partition ~ '|\\s*\\(\\s*(\\w+))'
+    ) }}
 {% endmacro %}

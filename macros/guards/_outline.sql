@@ -1,6 +1,6 @@
 {# A model's text in lower case, without comments or string literals, and with one word for each
-   Jinja tag: __in_batch__ where in_batch() is printed, __trim__ for any other use of it or of the
-   batch's bounds, and __jinja__ for any other expression. #}
+   Jinja tag. Where in_batch() or a bound of the batch is printed as it is, that is __in_batch__,
+   __trim__start__ or __trim__end__. Any other use of them is __trim__, and any other expression __jinja__. #}
 {% macro _outline(code) %}
     {% set re = modules.re %}
     {% set jinja_string = "'(?:[^'\\\\]|\\\\.)*'" ~ '|"(?:[^"\\\\]|\\\\.)*"' %}
@@ -10,19 +10,48 @@
     {% set tag = '\\{(?=[{%])' ~ (content ~ '|\\{') * 7 ~ content ~ ')*\\}' * 8 %}
     {% set trim = '(\\bin_batch\\s*\\()|(\\bbatch(?:\\.|\\[.)event_time_(?:start|end)\\b)' %}
 
-    {% set pieces = [] %}
+    {% set pieces, variables = [], {} %}
     {% for piece in re.split('(?s)(\\{#.*?#\\}|' ~ tag ~ ')', code) %}
         {% if loop.index is odd %}
             {% do pieces.append(piece) %}
         {% elif not piece.startswith('{#') %}
-            {% set uses = re.findall('(?s)' ~ jinja_string ~ '|' ~ trim, piece) | select('ne', ('', '')) | list %}
-            {% set is_printed = piece.startswith('{{') %}
-            {% do pieces.append(
-                ' __in_batch__ ' if is_printed and uses | selectattr(0) | list
-                else ' __trim__ ' if uses
-                else ' __jinja__ ' if is_printed
-                else ' ') %}
+            {% set inside = piece[2:-2].strip('-+').strip() %}
+            {% set uses = re.findall('(?s)' ~ jinja_string ~ '|' ~ trim, inside) | select('ne', ('', '')) | list %}
+            {% if piece.startswith('{{') %}
+                {% set word = dbt_cascade._trim_word(inside, variables) if uses or variables %}
+                {% do pieces.append(' ' ~ (word or ('__trim__' if uses else '__jinja__')) ~ ' ') %}
+            {% else %}
+                {% do dbt_cascade._note_variables(inside, variables) if uses or variables %}
+                {% do pieces.append(' __trim__ ' if uses else ' ') %}
+            {% endif %}
         {% endif %}
     {% endfor %}
     {{ return(dbt_cascade._without_text(pieces | join | lower)) }}
+{% endmacro %}
+
+
+{# The word for an expression that is in_batch() or a bound, formatted perhaps but not moved. #}
+{% macro _trim_word(expression, variables) %}
+    {% if modules.re.match('(?:\\w+\\.)?in_batch\\s*\\(', expression) %}
+        {{ return('__in_batch__') }}
+    {% endif %}
+    {% set value = '(?:(?:model\\.)?batch(?:\\.|\\[.)event_time_(start|end)(?:.\\])?|(\\w+))' %}
+    {% set formatted = '(?:\\.(?:strftime|isoformat|date)\\([^()]*\\))*(?:\\s*\\|\\s*string)?' %}
+    {% set match = modules.re.match(value ~ formatted ~ '(?:\\s+if\\s|$)', expression) %}
+    {{ return(match and ('__trim__' ~ match.group(1) ~ '__' if match.group(1) else variables.get(match.group(2)))) }}
+{% endmacro %}
+
+
+{# Note the word that each variable of a `set` statement now stands for, if any. #}
+{% macro _note_variables(statement, variables) %}
+    {% set match = modules.re.match('(?s)set\\s([\\w\\s,]+)=(.*)', statement) %}
+    {% if match %}
+        {% set names = match.group(1).split(',') | map('trim') | list %}
+        {% for value in match.group(2).split(',', names | length - 1) | map('trim') %}
+            {# A text is what stands in for the bound outside a batch. #}
+            {% if value[:1] not in '\'"' %}
+                {% do variables.update({names[loop.index0]: dbt_cascade._trim_word(value, variables)}) %}
+            {% endif %}
+        {% endfor %}
+    {% endif %}
 {% endmacro %}

@@ -1,5 +1,6 @@
-{# Fail unless the model cuts its output to the batch, and does so after its window functions. #}
-{% macro _require_trim(macro, parent) %}
+{# Fail unless the model cuts its output to the batch, and does so after its window functions.
+   `ends` are those of the batch, 'start' and 'end', that the model reads beyond. #}
+{% macro _require_trim(macro, parent, ends) %}
     {% set sql = dbt_cascade._outline(model.raw_code) %}
     {% set fix = 'select * from <the CTE that holds the query> where {{ dbt_cascade.in_batch() }}' %}
 
@@ -8,9 +9,9 @@
             "it reads '" ~ parent ~ "' beyond its batch and does not trim its output, so each batch would "
             ~ 'overwrite its neighbours with partial rows. End the model with:\n    ' ~ fix
             ~ '\nIf a macro of your own trims it, set `trimmed: true` in meta.zhao.') %}
-    {% elif dbt_cascade._cuts_before_window(sql, model.config.event_time) %}
+    {% elif dbt_cascade._cuts_before_window(dbt_cascade._with_cuts_marked(sql, ends), model.config.event_time) %}
         {% do dbt_cascade._fail(macro, model,
-            'in_batch() filters a select that has an OVER, so the rows around the batch are gone before '
+            'the trim filters a select that has an OVER, so the rows around the batch are gone before '
             ~ 'the window function sees them. Take it out of that select, and end the model with:\n    ' ~ fix
             ~ '\nIf that window needs no rows from outside the batch, set `trimmed: true` in meta.zhao.') %}
     {% endif %}

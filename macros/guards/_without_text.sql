@@ -11,7 +11,7 @@
         {% if loop.index is odd %}
             {% do pieces.append(piece) %}
         {% elif '__trim__' in piece and piece[0] not in '-/' %}
-            {% do pieces.append(' __trim__ ') %}
+            {% do pieces.append(' ' ~ modules.re.search('__trim__\\w*', piece).group(0) ~ ' ') %}
         {% elif piece[0] in '"`' %}
             {% do pieces.append(' __name__' ~ modules.re.sub('\\W', '_', piece[1:-1]) ~ ' ') %}
         {% else %}

@@ -13,11 +13,11 @@
     {% set steps = reach.offsets | map(attribute='amount') | list %}
     {% set looks_back = reach.lookback.amount or reach.lookback.to or steps | select('lt', 0) | list %}
     {% set looks_ahead = reach.lookahead.amount or reach.lookahead.to or steps | select('gt', 0) | list %}
-    {% set is_widened = looks_back or looks_ahead %}
-    {% if is_widened and not declaration.trimmed and 'is_trimmed' not in memo %}
-        {% do dbt_cascade._require_trim(macro, parent[0]) %}
-        {% do memo.update(is_trimmed=true) %}
+    {% set ends = (['start'] if looks_back else []) + (['end'] if looks_ahead else []) %}
+    {% if ends and not declaration.trimmed and 'trimmed at ' ~ ends not in memo %}
+        {% do dbt_cascade._require_trim(macro, parent[0], ends) %}
+        {% do memo.update({'trimmed at ' ~ ends: true}) %}
     {% endif %}
 
-    {{ return(dict(dbt_cascade._read_range(batch, reach), is_widened=is_widened)) }}
+    {{ return(dict(dbt_cascade._read_range(batch, reach), is_widened=ends | length > 0)) }}
 {% endmacro %}

@@ -3,10 +3,12 @@
 No batch runs here, as dbt 2 downloads its database drivers.
 """
 
+import json
 import shutil
 import subprocess
 
 import pytest
+import yaml
 
 from tests.harness import REPO, microbatch, peer
 from tests.macros import sweep
@@ -25,6 +27,14 @@ IN_A_BATCH = """
         {{ return({'start': day, 'end': dbt_cascade._floor(day, 'day', 1)} if execute else none) }}
     {% endmacro %}
     {% macro _event_time(node) %}{{ return(node.config.event_time) }}{% endmacro %}
+"""
+GUARD = """
+    {% macro guard(texts) %}
+        {% for text in texts %}
+            {% set sql = dbt_cascade._with_cuts_marked(dbt_cascade._outline(text), ['start']) %}
+            {% do print('verdict ' ~ ('misplaced' if dbt_cascade._cuts_before_window(sql, 'day') else 'ok')) %}
+        {% endfor %}
+    {% endmacro %}
 """
 
 
@@ -70,6 +80,16 @@ def test_describe(project):
 
 def test_the_read_rule_is_the_planners(project):
     sweep.assert_agrees_with_the_planner(dbt2(project, *sweep.COMMAND))
+
+
+def test_the_guard_gives_the_same_verdicts(project):
+    table = yaml.safe_load((REPO / "tests/macros/trim_cases.yml").read_bytes())
+    cases = [case for case in table if case["expect"] != "untrimmed" and "zhao" not in case]
+    project.write({"macros/guard.sql": GUARD})
+    arguments = json.dumps({"texts": [case["sql"] for case in cases]})
+    lines = dbt2(project, "run-operation", "guard", "--args", arguments).splitlines()
+    verdicts = [line.split()[1] for line in lines if line.startswith("verdict ")]
+    assert verdicts == [case["expect"] for case in cases]
 
 
 def test_given_a_batch_wref_refuses_rather_than_read_too_little(project):

@@ -24,7 +24,7 @@ UNGUARDED = {
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    models = {name: (sql, {"lookback": 2}) for name, sql in SQL.items()} | UNGUARDED
+    models = {c["name"]: (c["sql"], c.get("zhao", {"lookback": 2})) for c in CASES} | UNGUARDED
     models["first_of_month"] = (SQL["no_trim"], {"lookback_to": "month"})
     with new_project(tmp_path_factory) as project:
         project.write({f"models/{name}.sql": microbatch(*model) for name, model in models.items()})

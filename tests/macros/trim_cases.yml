@@ -1,5 +1,5 @@
-# Models that declare `lookback: 2`, whose event time is `day`, and that read the parent `a`
-# (day, id, x). The macros' guards and `dbt-cascade check` must both give each its verdict.
+# Models that declare `zhao`, or else `lookback: 2`, whose event time is `day`, and that read the
+# parent `a` (day, id, x). The macros' guards and `dbt-cascade check` must both give each its verdict.
 # Every case that is `ok` runs on DuckDB.
 
 # Is there a trim?
@@ -363,3 +363,183 @@
         order by day
     ) as total
     from {{ dbt_cascade.wref('a', alias='t') }} where {{ dbt_cascade.in_batch() }}
+
+# Named windows
+
+- name: a_named_window_partitioned_by_the_event_time
+  expect: ok
+  sql: |
+    select day, sum(x) over w as total from {{ dbt_cascade.wref('a') }}
+    where {{ dbt_cascade.in_batch() }}
+    window w as (partition by day)
+
+- name: windows_that_build_on_one_partitioned_by_the_event_time
+  expect: ok
+  sql: |
+    select day, sum(x) over (w order by id) as total, rank() over ranked as place from {{ dbt_cascade.wref('a') }}
+    where {{ dbt_cascade.in_batch() }}
+    window w as (partition by id, day), ranked as (w order by x)
+
+- name: one_named_window_partitioned_by_the_event_time_and_one_not
+  expect: misplaced
+  sql: |
+    select day, sum(x) over w as daily, sum(x) over (by_id order by day) as total from {{ dbt_cascade.wref('a') }}
+    where {{ dbt_cascade.in_batch() }}
+    window w as (partition by day), by_id as (partition by id)
+
+- name: a_window_of_the_same_name_in_another_select
+  expect: misplaced
+  sql: |
+    with daily as (
+        select day, sum(x) over w as x from {{ dbt_cascade.wref('a') }} window w as (partition by day)
+    )
+    select day, sum(x) over w as total from daily where {{ dbt_cascade.in_batch() }}
+    window w as (order by day)
+
+# Trims that are written by hand
+
+- name: bounds_in_the_select_of_the_window
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where day >= '{{ model.batch.event_time_start }}' and day < '{{ model.batch.event_time_end }}'
+    {% endif %}
+
+- name: bounds_cast_and_formatted
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where cast(day as date) >= cast('{{ model.batch.event_time_start.strftime("%Y-%m-%d") }}' as date)
+      and day < '{{ model.batch.event_time_end }}'::date
+    {% endif %}
+
+- name: bounds_on_the_left
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where x > 0 and (timestamp '{{ model.batch.event_time_start }}' <= day)
+    {% endif %}
+
+- name: bounds_in_a_between
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where day between '{{ model.batch.event_time_start }}' and '{{ model.batch.event_time_end }}'
+    {% endif %}
+
+- name: the_start_as_the_day
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where day = date '{{ model.batch.event_time_start.date() }}'
+    {% endif %}
+
+- name: bounds_in_variables_in_the_select_of_the_window
+  expect: misplaced
+  sql: |
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    {% set start, end = model.batch.event_time_start, model.batch.event_time_end %}
+    where day >= '{{ start }}' and day < '{{ end }}'
+    {% endif %}
+
+- name: trim_in_a_variable_in_the_select_of_the_window
+  expect: misplaced
+  sql: |
+    {% set trim = dbt_cascade.in_batch() %}
+    select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }} where {{ trim }}
+
+- name: bounds_beside_a_window_partitioned_by_the_event_time
+  expect: ok
+  sql: |
+    select day, sum(x) over (partition by day) as total from {{ dbt_cascade.wref('a') }}
+    {% if model.batch %}
+    where day >= '{{ model.batch.event_time_start }}' and day < '{{ model.batch.event_time_end }}'
+    {% endif %}
+
+- name: a_start_that_sql_moves_back
+  expect: ok
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day range interval 2 days preceding) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day >= cast('{{ model.batch.event_time_start }}' as date) - 2 and day < '{{ model.batch.event_time_end }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: a_start_that_an_interval_moves_back
+  expect: ok
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day range interval 2 days preceding) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day >= '{{ model.batch.event_time_start }}'::timestamp - interval '2 days'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: a_column_that_sql_moves_forward
+  expect: ok
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day range interval 2 days preceding) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day + 2 >= '{{ model.batch.event_time_start }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: a_start_that_jinja_moves_back
+  expect: ok
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day range interval 2 days preceding) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        {% set start = model.batch.event_time_start %}
+        {% set start = start - modules.datetime.timedelta(days=2) %}
+        where day >= '{{ start }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: the_start_where_the_model_looks_ahead
+  expect: ok
+  zhao: {lookahead: 2}
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day desc range interval 2 days preceding) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day >= '{{ model.batch.event_time_start }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: the_end_where_the_model_looks_ahead
+  expect: misplaced
+  zhao: {lookahead: 2}
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day desc) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day < '{{ model.batch.event_time_end }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}
+
+- name: the_start_under_offsets
+  expect: misplaced
+  zhao: {offsets: [0, -2 days]}
+  sql: |
+    with rolled as (
+        select day, sum(x) over (order by day) as total from {{ dbt_cascade.wref('a') }}
+        {% if model.batch %}
+        where day >= '{{ model.batch.event_time_start }}'
+        {% endif %}
+    )
+    select * from rolled where {{ dbt_cascade.in_batch() }}

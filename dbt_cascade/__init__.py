@@ -7,11 +7,13 @@ nothing until a name is asked for.
 TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
 if TYPE_CHECKING:
     from dbt_cascade.api.auditing import Audit as Audit
+    from dbt_cascade.api.explaining import why as why
     from dbt_cascade.api.plan_result import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
     from dbt_cascade.api.resuming import resume as resume
     from dbt_cascade.api.shortcuts import audit as audit
     from dbt_cascade.api.shortcuts import check as check
+    from dbt_cascade.api.shortcuts import fix as fix
     from dbt_cascade.api.shortcuts import plan as plan
     from dbt_cascade.errors import CascadeError as CascadeError
     from dbt_cascade.time.ranges import Window as Window
@@ -26,8 +28,10 @@ _HOMES = {
     "Window": "time.ranges",
     "audit": "api.shortcuts",
     "check": "api.shortcuts",
+    "fix": "api.shortcuts",
     "plan": "api.shortcuts",
     "resume": "api.resuming",
+    "why": "api.explaining",
 }
 __all__ = list(_HOMES)
 

@@ -13,7 +13,6 @@ from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
 from dbt_cascade.cascade.build_outcome import cascade
-from dbt_cascade.cascade.checks import may_hide_parents
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
 from dbt_cascade.cascade.start import Found, Selection, Start
@@ -48,6 +47,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     if not request.compat:  # A project that is yet to move would fail the checks.
         warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
         outcome = replace(outcome, warnings=warnings)
+    workspace.graph.source.save()
 
     dbt = workspace.dbt
     origin = Origin(
@@ -112,6 +112,6 @@ def _findings(workspace: Workspace, outcome: Outcome) -> list[PlanWarning]:
     if fatal := [str(finding) for finding in findings if finding.stops_run]:
         raise ModelError("\n".join(fatal))
     for node in workspace.graph:
-        if node not in planned and may_hide_parents(node):
-            findings += [f for f in workspace.findings(node) if f.code == "missing_shim"]
-    return [PlanWarning(f.model, f"{f.message} {f.fix}", f.code) for f in findings]
+        if node not in planned:
+            findings += workspace.hidden_edges(node)
+    return [PlanWarning(f.model, f.advice, f.code) for f in findings]

@@ -10,13 +10,15 @@ from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Changed, Request, Words, read_criteria
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.checks import Finding
+from dbt_cascade.cascade.findings import Finding
 from dbt_cascade.project.settings import StrPath
 from dbt_cascade.project.warehouse.comparing import DEFAULT_TOLERANCE
 from dbt_cascade.time.text import When
 
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
+
+    from dbt_cascade.api.fixing import Fixes
 
 
 class Project:
@@ -96,7 +98,34 @@ class Project:
         """Find mistakes in the selection, or in the whole project, without running anything."""
         criteria = read_criteria(select, exclude, selector)
         selection = self._workspace.select(criteria, state, against).selection
-        return [finding for node in selection.nodes for finding in self._workspace.findings(node)]
+        findings = [f for node in selection.nodes for f in self._workspace.findings(node)]
+        self._workspace.graph.source.save()
+        return findings
+
+    def fix(
+        self,
+        select: Words | None = None,
+        *,
+        exclude: Words | None = None,
+        selector: str | None = None,
+        state: StrPath | None = None,
+        against: str | None = None,
+        write: bool = True,
+    ) -> Fixes:
+        """Edit the models' files where `check` proves the answer. Load the project again after.
+
+        With `write=False` nothing is written, and the result's `diff` shows what would be.
+        """
+        from dbt_cascade.api.fixing import (
+            find_fixes,
+        )  # It imports sqlglot, which a plan may not need.
+
+        criteria = read_criteria(select, exclude, selector)
+        selection = self._workspace.select(criteria, state, against).selection
+        fixes = find_fixes(self._workspace, selection.nodes)
+        if write:
+            fixes.write()
+        return fixes
 
     def audit(
         self,

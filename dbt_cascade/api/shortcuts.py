@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from inspect import signature
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
@@ -11,7 +11,10 @@ from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request, Words
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.checks import Finding
+from dbt_cascade.cascade.findings import Finding
+
+if TYPE_CHECKING:
+    from dbt_cascade.api.fixing import Fixes
 
 LOAD_KEYWORDS = signature(Project.load).parameters.keys()
 
@@ -33,6 +36,12 @@ def check(select: Words | None = None, **options: Any) -> list[Finding]:
     """Find mistakes without running anything, by the keywords of `Project.load` and `.check`."""
     loading, rest = split_keywords(options)
     return Project.load(**loading).check(select, **rest)
+
+
+def fix(select: Words | None = None, **options: Any) -> Fixes:
+    """Fix what `check` finds where that is proved, by the keywords of `Project.load` and `.fix`."""
+    loading, rest = split_keywords(options)
+    return Project.load(**loading).fix(select, **rest)
 
 
 def audit(

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.request import Words
-from dbt_cascade.cascade.checks import Finding, check_node
+from dbt_cascade.cascade.call_checks import may_lack_shim
+from dbt_cascade.cascade.checks import check_node
+from dbt_cascade.cascade.findings import Finding
 from dbt_cascade.cascade.graph import DbtTest, Node
 from dbt_cascade.cascade.outcome import PlanWarning
 from dbt_cascade.cascade.start import Selection
@@ -21,6 +23,8 @@ from dbt_cascade.project.runner import as_guest
 from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import Settings, StrPath, find_project, read_settings, shell_words
+from dbt_cascade.project.sql_reader import SqlReader
+from dbt_cascade.project.unknown_macros import UnknownMacros
 
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
@@ -40,7 +44,7 @@ class Workspace:
         reader = GraphReader(dbt.manifest, dbt.runs_batches)
         self.dbt = dbt
         self.settings = settings
-        self.graph = reader.graph()
+        self.graph = reader.graph(SqlReader(dbt.manifest, dbt.config, dbt.cache_dir))
         options = dbt.options.for_running()
         self.launch = Launch(
             dbt_command=tuple(dbt_command),
@@ -54,6 +58,7 @@ class Workspace:
         self._tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}
         self._findings: dict[Node, list[Finding]] = {}
+        self._unknown_macros = UnknownMacros(dbt.manifest, self.graph)
 
     @classmethod
     def open(
@@ -99,8 +104,16 @@ class Workspace:
 
     def findings(self, node: Node) -> list[Finding]:
         if node not in self._findings:
-            self._findings[node] = check_node(self.graph, node)
+            self._findings[node] = self._unknown_macros.findings(node) or check_node(
+                self.graph, node
+            )
         return self._findings[node]
+
+    def hidden_edges(self, node: Node) -> list[Finding]:
+        """The findings that mean that the graph may lack some of the node's parents."""
+        if may_lack_shim(node) or self._unknown_macros.findings(node):
+            return [f for f in self.findings(node) if f.code in ("missing_shim", "unknown_macro")]
+        return []
 
     def _interpret(
         self, criteria: Criteria, listing: selecting.Listing, methods: set[str]

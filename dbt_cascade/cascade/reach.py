@@ -14,6 +14,15 @@ from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
 
 Amount = int | Literal["all"]
+CENTURY = {
+    Grain.HOUR: 878_400,
+    Grain.DAY: 36_600,
+    Grain.WEEK: 5_228,
+    Grain.MONTH: 1_200,
+    Grain.QUARTER: 400,
+    Grain.YEAR: 100,
+}
+"""The most that a block may give of each unit."""
 
 
 @dataclass(frozen=True, slots=True)

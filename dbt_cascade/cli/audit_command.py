@@ -67,7 +67,7 @@ def audit_command(
     say([*(f"warning: {warning}" for warning in result.warnings), audit_totals(result.models)])
     if plan:
         deliver(result.plan(no_tests=no_tests), destinations)
-    elif any(model.wrong_batches or model.has_no_table for model in result.models):
+    elif any(model.curable or model.has_no_table for model in result.models):
         say(["To plan the repair, add --plan."])
     ctx.exit(FINDINGS if result.differing or (strict and result.not_judged) else 0)
 

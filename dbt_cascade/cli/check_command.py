@@ -2,41 +2,91 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from dbt_cascade.cli import options
+from dbt_cascade.cli.options import option
 from dbt_cascade.cli.terminal import FINDINGS, say, working
+from dbt_cascade.errors import RequestError
+from dbt_cascade.words import counted
+
+if TYPE_CHECKING:
+    from dbt_cascade.api.fixing import Fixes
+    from dbt_cascade.cascade.findings import Finding
 
 
 @click.command("check", cls=options.DbtStyleCommand)
 @options.selection_options
+@option("--fix", "Edit the models' files where the answer is proved.")
+@option("--diff", "Print what --fix would change, and write nothing.")
 @options.project_options
 @options.format_option
 @click.pass_context
-def check_command(ctx: click.Context, /, format: str, **keywords: Any) -> None:
+def check_command(
+    ctx: click.Context, /, format: str, fix: bool, diff: bool, **keywords: Any
+) -> None:
     """Find mistakes in windows and trims, in the selection or the whole project, without running
     anything.
 
-    Exit status: 0 no findings, 1 findings, 2 bad input.
+    Exit status: 0 no findings (with --fix, none left), 1 findings, 2 bad input.
     """
-    import json
-    from dataclasses import asdict
+    from dbt_cascade.api import shortcuts
 
-    from dbt_cascade.api.shortcuts import check
-    from dbt_cascade.words import counted
+    if fix and diff:
+        raise RequestError("--diff writes nothing, and --fix writes. Give one of them.")
+    if fix or diff:
+        with working("parsing the project"):
+            fixes = shortcuts.fix(**keywords, write=fix)
+        _show_fixes(fixes, format, is_written=fix)
+        ctx.exit(FINDINGS if fixes.left or (diff and fixes.fixed) else 0)
 
     with working("parsing the project"):
-        findings = check(**keywords)
+        findings = shortcuts.check(**keywords)
     if format == "json":
-        click.echo(json.dumps({"findings": [asdict(finding) for finding in findings]}, indent=2))
+        _show_json(findings=[asdict(finding) for finding in findings])
     else:
         for finding in findings:
-            level = "error" if finding.stops_run else "warning"
-            click.echo(
-                f"{finding.file}: {level} [{finding.code}] {finding.model}: {finding.message}"
-            )
-            click.echo(f"  fix: {finding.fix}")
+            click.echo("\n".join(_lines(finding)))
         say([counted(len(findings), "finding") if findings else "no findings"])
     ctx.exit(FINDINGS if findings else 0)
+
+
+def _show_fixes(fixes: Fixes, format: str, is_written: bool) -> None:
+    if format == "json":
+        left = [{**asdict(finding), "not_fixed": reason} for finding, reason in fixes.left]
+        _show_json(findings=left, fixed=list(map(asdict, fixes.fixed)), diff=fixes.diff)
+        return
+    if is_written:
+        for finding in fixes.fixed:
+            click.echo(f"{finding.file}: fixed [{finding.code}] {finding.model}")
+    else:  # As bytes, so that no line ending is translated.
+        click.echo(fixes.diff.encode(), nl=False)
+    for finding, reason in fixes.left:
+        click.echo("\n".join([*_lines(finding), f"  not fixed: {reason}"]), err=not is_written)
+    count, files = counted(len(fixes.fixed), "finding"), counted(len(fixes.files), "file")
+    totals = f"{'fixed' if is_written else '--fix would fix'} {count} in {files}"
+    say([f"{totals}; {len(fixes.left):,} left" if fixes.fixed or fixes.left else "no findings"])
+    if is_written and fixes.fixed:
+        say(
+            [
+                "Rows that are already stored stay as they were. Find them with `dbt-cascade audit --plan`."
+            ]
+        )
+
+
+def _lines(finding: Finding) -> Iterator[str]:
+    level = "error" if finding.stops_run else "warning"
+    yield f"{finding.file}: {level} [{finding.code}] {finding.model}: {finding.message}"
+    if finding.sql:
+        yield f"  sql: {finding.sql}"
+    yield f"  fix: {finding.fix}"
+
+
+def _show_json(**document: object) -> None:
+    import json
+
+    click.echo(json.dumps(document, indent=2))

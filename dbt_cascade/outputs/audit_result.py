@@ -32,6 +32,9 @@ class ModelAudit:
     has_no_table: bool = False
     reason: str | None = None
     """Why it was not judged."""
+    incurable: Ranges = NEVER
+    """The wrong batches that a rebuild would not put right."""
+    incurable_because: str | None = None
 
     @property
     def name(self) -> str:
@@ -47,6 +50,11 @@ class ModelAudit:
     @property
     def wrong(self) -> Ranges:
         return Ranges(batch.window for batch in self.wrong_batches)
+
+    @property
+    def curable(self) -> Ranges:
+        """The wrong batches that are worth a rebuild."""
+        return self.wrong - self.incurable
 
     @property
     def batch_count(self) -> int:
@@ -67,14 +75,22 @@ class ModelAudit:
             "unique_id": self.node.unique_id,
             "status": self.status,
             "reason": self.reason,
-            "covered": _bounds(self.covered.windows[0]) if self.covered else None,
+            "covered": _bounds(Window(self.covered.start, self.covered.end))
+            if self.covered
+            else None,
             "batch_count": self.batch_count,
             "missing_rows": self.missing_rows,
             "extra_rows": self.extra_rows,
             "wrong_batches": [
-                {**_bounds(b.window), "missing_rows": b.missing_rows, "extra_rows": b.extra_rows}
-                for b in self.wrong_batches
+                {
+                    **_bounds(batch.window),
+                    "missing_rows": batch.missing_rows,
+                    "extra_rows": batch.extra_rows,
+                    "is_curable": not self.incurable.clip(*batch.window),
+                }
+                for batch in self.wrong_batches
             ],
+            "incurable_because": self.incurable_because,
             "has_no_table": self.has_no_table,
             "only_in_table": list(self.only_in_table),
             "only_in_sql": list(self.only_in_sql),

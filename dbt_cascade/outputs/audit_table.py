@@ -33,6 +33,15 @@ def audit_totals(models: Sequence[ModelAudit]) -> str:
     )
 
 
+def incurable_in_words(model: ModelAudit) -> str:
+    which = _dates(model, model.incurable) if model.curable else "this"
+    return f"a rebuild cannot cure {which}: {model.incurable_because}"
+
+
+def _dates(model: ModelAudit, ranges: Ranges) -> str:
+    return some_of([describe_ranges(Ranges([window]), model.node.grain) for window in ranges])
+
+
 def _cells(model: ModelAudit) -> tuple[str, ...]:
     counts = ("-", "-", "-")
     if model.covered:
@@ -47,7 +56,9 @@ def _remarks(model: ModelAudit) -> Iterator[str]:
     if model.has_no_table:
         yield "its table does not exist"
     if model.wrong:
-        yield some_of([describe_ranges(Ranges([w]), model.node.grain) for w in model.wrong])
+        yield _dates(model, model.wrong)
+    if model.incurable:
+        yield incurable_in_words(model)
     if model.only_in_sql:
         yield f"the table has no column {some_of(model.only_in_sql)}"
     if model.only_in_table:

@@ -10,20 +10,12 @@ from typing import Any
 
 from jsonschema import Draft7Validator
 
-from dbt_cascade.cascade.reach import Amount, Declaration, Offset, Reach, Side
+from dbt_cascade.cascade.reach import CENTURY, Amount, Declaration, Offset, Reach, Side
 from dbt_cascade.errors import ModelError, suggestion
 from dbt_cascade.time.grain import Grain
 
 _SCHEMA = json.loads((files("dbt_cascade") / "schemas/meta_zhao.schema.json").read_bytes())
 _VALIDATOR = Draft7Validator(_SCHEMA)
-_CENTURY = {
-    "hour": 878_400,
-    "day": 36_600,
-    "week": 5_228,
-    "month": 1_200,
-    "quarter": 400,
-    "year": 100,
-}
 _WINDOW_KEYS = ("lookback", "lookback_to", "lookahead", "lookahead_to", "offsets")
 
 
@@ -69,7 +61,7 @@ def _offsets(block: Mapping[str, Any], has_window: bool) -> tuple[Offset, ...]:
 def _offset(value: float | str, key: str) -> Offset:
     number, word = re.findall(r"([-+]?\d+)[.0]*\s*(\w*)", _plain(value))[0]
     amount, unit = int(number), Grain.named(word or "day")
-    if abs(amount) > _CENTURY[unit.word]:
+    if abs(amount) > CENTURY[unit]:
         raise ModelError(f"meta.zhao.{key} is {amount} {unit.word}s, which is over 100 years.")
     return Offset(amount, unit) if amount else Offset()
 
@@ -77,7 +69,7 @@ def _offset(value: float | str, key: str) -> Offset:
 def _amount(value: float | str, unit: Grain, key: str) -> Amount:
     if str(value).strip().lower() == "all":
         return "all"
-    if (amount := _whole(value)) > _CENTURY[unit.word]:
+    if (amount := _whole(value)) > CENTURY[unit]:
         raise ModelError(
             f"meta.zhao.{key} is {value} {unit.word}s, which is over 100 years. "
             "Write `all` to read everything."

@@ -43,6 +43,17 @@ MODELS = {
         microbatch(trimmed("dbt_cascade.wref('a', expand_back=3)"), WEEK),
         ["expand_conflict"],
     ),
+    "days_for_a_month": (
+        microbatch(
+            trimmed("dbt_cascade.wref('a', expand_back=31)"),
+            {"lookback": 1, "lookback_unit": "month"},
+        ),
+        ["expand_conflict"],
+    ),
+    "unseen_beside_other_keys": (
+        microbatch(trimmed("dbt_cascade.wref('a', expand_back=3)"), {"sparse": True}),
+        ["expand_unseen"],
+    ),
     "bare": (microbatch(trimmed("wref('a')"), WEEK), ["missing_shim"]),
     "untimed": (
         microbatch(trimmed("dbt_cascade.wref('dim')"), WEEK),
@@ -56,9 +67,8 @@ MODELS = {
     "merged": (microbatch(PLAIN + ", {{ this }}", {"merge_batches": 9}), ["cumulative_merged"]),
 }
 # The table that the macros' own guards are tested with.
-for index, case in enumerate(yaml.safe_load((REPO / "tests/macros/trim_cases.yml").read_bytes())):
-    codes = {"ok": [], "untrimmed": ["untrimmed"], "misplaced": ["trim_misplaced"]}[case["expect"]]
-    MODELS[f"trim_{index}"] = microbatch(case["sql"], WEEK), codes
+TRIMS = yaml.safe_load((REPO / "tests/macros/trim_cases.yml").read_bytes())
+TRIM_CODES = {"untrimmed": "untrimmed", "trim_misplaced": "misplaced"}
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +76,9 @@ def flawed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("check")
     project = write_small(DbtProject(folder, DuckDB(folder)))
     project.write({f"models/{name}.sql": text for name, (text, _) in MODELS.items()})
+    for case in TRIMS:
+        text = microbatch(case["sql"], case.get("zhao", {"lookback": 2}))
+        project.write({f"models/trim/{case['name']}.sql": text})
     project.write(
         {
             "models/dim.sql": "select 1",
@@ -85,6 +98,14 @@ def loaded(flawed):
 @pytest.mark.parametrize("name", MODELS)
 def test_findings(loaded, name):
     assert [finding.code for finding in loaded.check() if finding.model == name] == MODELS[name][1]
+
+
+@pytest.mark.parametrize("case", TRIMS, ids=lambda case: case["name"])
+def test_it_judges_a_trim_as_the_macros_do(loaded, case):
+    codes = [finding.code for finding in loaded.check() if finding.model == case["name"]]
+    assert ([TRIM_CODES[code] for code in codes if code in TRIM_CODES] or ["ok"]) == [
+        case["expect"]
+    ]
 
 
 def test_plan_reports_the_same_and_fails_on_what_would_stop_the_run(loaded):

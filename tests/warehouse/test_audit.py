@@ -30,6 +30,20 @@ def weekly(project, lookback):
     return model(project, trimmed, {"lookback": lookback})
 
 
+def bound(end, days=0):
+    instant = f"model.batch.event_time_{end} - modules.datetime.timedelta(days={days})"
+    return f"'{{{{ ({instant}).strftime('%Y-%m-%d') if execute }}}}'"
+
+
+def by_hand(days):
+    read = f"{{{{ ref('daily').render() }}}} where day >= {bound('start', days)} and day < {bound('end')}"
+    return f"select * from ({WEEKLY.format(read)}) as w where day >= {bound('start')}"
+
+
+def incurable(result):
+    return [int(b["start"][8:10]) for b in result["wrong_batches"] if not b["is_curable"]]
+
+
 def write_daily(project, last_day):
     project.configure(models={"+concurrent_batches": False})
     project.sql(f"create table events as select day, 1 as x from {days(1, last_day)}")
@@ -74,29 +88,68 @@ def test_it_passes_what_is_right_and_catches_each_kind_of_damage(project):
         update weekly set x = null where day = '2026-01-04';
     """)
 
-    results = audited(project, "--plan", *AS_OF, status=1)
+    results = audited(project, "--plan", "--exclude", "narrow", *AS_OF, status=1)
 
     assert wrong(results["daily"]) == {8: (1, 1)}
     assert wrong(results["weekly"]) == {2: (0, 1), 4: (1, 1)}
-    assert wrong(results["narrow"]) == dict.fromkeys([5, 6, 7, 8], (1, 1))
+    # A rebuild does not cure a duplicate under Postgres's merge.
+    only_merges = project.warehouse.name == "postgres"
+    assert incurable(results["weekly"]) == ([2] if only_merges else [])
     assert planned(project) == {
         "daily": [(8, 9)],
-        "narrow": [(5, 9)],
         "total": [(8, 9)],
-        "weekly": [(2, 3), (4, 5), (8, 9)],
+        "weekly": [(4, 5), (8, 9)] if only_merges else [(2, 3), (4, 5), (8, 9)],
     }
 
     run_job(project)
 
     assert differing_rows(project, "daily", "select * from events") == []
-    # A rebuild cures neither a window that is too narrow, nor a duplicate under Postgres's merge.
-    left = {name: wrong(result) for name, result in audited(project, *AS_OF, status=1).items()}
-    assert left == {
+    left = audited(project, *AS_OF, status=1)
+    assert {name: wrong(result) for name, result in left.items()} == {
         "daily": {},
         "narrow": dict.fromkeys([5, 6, 7, 8], (1, 1)),
         "total": {},
-        "weekly": {2: (0, 1)} if project.warehouse.name == "postgres" else {},
+        "weekly": {2: (0, 1)} if only_merges else {},
     }
+    assert incurable(left["narrow"]) == [5, 6, 7, 8]
+
+
+@pytest.mark.slow
+@pytest.mark.versions
+def test_it_judges_hand_written_batches_and_plans_only_what_a_rebuild_cures(project):
+    write_daily(project, 8)
+    ref = "{{ ref('daily') }}"
+    models = {
+        "by_hand": by_hand(6),
+        "short_by_hand": by_hand(3),
+        "labelled": f"select cast({bound('start')} as date) as day, sum(x) as x from {ref}",
+        "plain_frame": WEEKLY.format(ref),
+        "plain_lag": f"select day, x, lag(x) over (order by day) as before from {ref}",
+    }
+    project.write({f"models/{name}.sql": model(project, sql) for name, sql in models.items()})
+    build(project, 8)
+    for name in ("by_hand", "labelled", "plain_lag"):
+        project.sql(f"update {name} set x = 99 where day = '2026-01-03'")
+
+    results = audited(project, "--plan", *AS_OF, status=1)
+
+    assert {name: (list(wrong(results[name])), incurable(results[name])) for name in models} == {
+        "by_hand": ([3], []),
+        "short_by_hand": ([5, 6, 7, 8], [5, 6, 7, 8]),
+        "labelled": ([3], []),
+        "plain_frame": ([2, 3, 4, 5, 6, 7, 8], [2, 3, 4, 5, 6, 7, 8]),
+        "plain_lag": ([2, 3, 4, 5, 6, 7, 8], [2, 4, 5, 6, 7, 8]),
+    }
+    assert planned(project) == {name: [(3, 4)] for name in ("by_hand", "labelled", "plain_lag")}
+
+    run_job(project)
+
+    again = project.cascade("audit", *AS_OF, status=1)
+    lines = {line.split()[0]: line for line in again.stdout.splitlines()}
+    assert [lines[name].split()[1] for name in ("by_hand", "labelled")] == ["ok", "ok"]
+    assert "a rebuild cannot cure this: batch by batch, its SQL gives" in lines["plain_lag"]
+    assert "a rebuild cannot cure this: its SQL needs more" in lines["plain_frame"]
+    assert "--plan" not in again.stderr
 
 
 @pytest.mark.versions

@@ -94,11 +94,13 @@ JUDGED = {
     "uncompilable": (PLAIN + "{{ 1 / 0 if execute else '' }}", "does not compile without a batch"),
     "uncompilable_too": ("select * from {{ ref('unsound') }}", "does not compile without a batch"),
     "incremental": (PLAIN + "{% if is_incremental() %} {% endif %}", "uses is_incremental()"),
-    "batch_id": (PLAIN + "-- {{ model.batch.id if model.batch }}", "uses model.batch"),
-    "batch_by_key": (PLAIN + "{% if model['batch'] %} limit 1 {% endif %}", "uses model.batch"),
+    "batch_id": (PLAIN + "-- {{ model.batch.id if model.batch }}", None),
+    "batch_by_key": (PLAIN + "{% if model['batch'] %} limit 1 {% endif %}", None),
+    "unguarded_batch": (PLAIN + "-- {{ model.batch.id.upper() if execute }}", None),
+    "uncompilable_batch": (PLAIN + "{{ 1 / 0 if model.batch else '' }}", "does not compile: "),
     "bound": (
-        PLAIN + "{% set since = dbt_cascade.window_start('inlined') %}",
-        "uses window_start()",
+        PLAIN + "{% set since = dbt_cascade.window_start('inlined') %} -- {{ ref('inlined') }}",
+        None,
     ),
     "by_macro": (PLAIN + "{{ outer() if execute }}", "uses `this`, through default__inner"),
     "by_ephemeral": ("select * from {{ ref('restless') }}", "is_incremental(), through restless"),
@@ -174,7 +176,7 @@ def test_rows_are_compared(results, name):
 
 
 @pytest.mark.parametrize("name", JUDGED)
-def test_only_sql_that_means_the_same_without_a_batch_is_judged(results, name):
+def test_sql_is_judged_unless_it_rests_on_the_state_of_a_run(results, name):
     words = JUDGED[name][1]
     assert (words or "") in (results[name]["reason"] or "")
     assert results[name]["status"] == ("not_judged" if words else "ok"), results[name]["reason"]

@@ -1,8 +1,7 @@
-"""Find what makes a model's SQL mean something else without a batch."""
+"""Find what a model's SQL takes from its run: its own table, or the bounds of its batch."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,27 +12,8 @@ from dbt_cascade.project.graphing import PACKAGE
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
-_TELLTALES = {
-    "this": "`this`",
-    "is_incremental": "is_incremental()",
-    "window_start": "window_start() beyond a plain filter",
-    "window_end": "window_end() beyond a plain filter",
-    "model.batch": "model.batch beyond a plain trim",
-}
-
-# `where day >= START and day < END`, which only cuts rows, as wref() and in_batch() do.
-_RANGE = r"(?<![\w(])(?:where|and)\s+(?P<column>[\w.\"`]+)\s*>=\s*{}\s+and\s+(?P=column)\s*<\s*{}"
-_WINDOW_BOUND = r"\{{-?\s*(?:\w+\.)?window_%s\([^()]*\)\s*-?}}"
-_BATCH_BOUND = r"'\{{-?\s*model\.batch\.event_time_%s\s*-?}}'"
-_PLAIN_FILTER = re.compile(
-    _RANGE.format(_WINDOW_BOUND % "start", _WINDOW_BOUND % "end"), re.IGNORECASE
-)
-_PLAIN_TRIM = re.compile(
-    r"\{%-?\s*if\s+model\.batch\s*-?%}\s*"
-    + _RANGE.format(_BATCH_BOUND % "start", _BATCH_BOUND % "end")
-    + r"\s*\{%-?\s*endif\s*-?%}",
-    re.IGNORECASE,
-)
+_STATE = {"this": "`this`", "is_incremental": "is_incremental()"}
+_BOUNDS = {"window_start", "window_end", "model.batch"}
 
 
 class BatchDependence:
@@ -58,10 +38,15 @@ class BatchDependence:
         if model.config.get("sql_header"):
             return "it has a sql_header, which a read-only audit does not run"
         for user in self._reached_from(model, set()):
-            if used := sorted(self._names_in(user) & _TELLTALES.keys()):
+            if used := sorted(self._names_in(user) & _STATE.keys()):
                 through = "" if user is model else f", through {user.name}"
-                return f"its SQL uses {_TELLTALES[used[0]]}{through}"
+                return f"its SQL uses {_STATE[used[0]]}{through}"
         return None
+
+    def uses_batch(self, unique_id: str) -> bool:
+        """Whether it writes the batch's bounds by hand, and so cannot be compiled without them."""
+        users = self._reached_from(self._manifest.nodes[unique_id], set())
+        return any(self._names_in(user) & _BOUNDS for user in users)
 
     def _reached_from(self, user: Any, seen: set[str]) -> Iterator[Any]:
         """A model or macro, and the macros and ephemeral models that go into its SQL.
@@ -83,7 +68,6 @@ class BatchDependence:
 
         if user.unique_id not in self._names:
             text = user.macro_sql if user.resource_type == "macro" else user.raw_code
-            text = _PLAIN_TRIM.sub("", _PLAIN_FILTER.sub("", text))
             self._names[user.unique_id] = set(_names(get_environment().parse(text)))
         return self._names[user.unique_id]
 
@@ -100,6 +84,8 @@ def _names(node: jinja.Node) -> Iterator[str]:
             | jinja.Getitem(node=jinja.Name(name="model"), arg=jinja.Const(value="batch"))
             | jinja.Call(node=jinja.Getattr(attr="get"), args=[jinja.Const(value="batch"), *_])
             | jinja.Getattr(attr="event_time_start" | "event_time_end")
+            | jinja.Const(value="__dbt_internal_microbatch_event_time_start")
+            | jinja.Getattr(attr="__dbt_internal_microbatch_event_time_start")
         ):
             yield "model.batch"
         case jinja.Call(node=jinja.Name(name=name) | jinja.Getattr(attr=name)):

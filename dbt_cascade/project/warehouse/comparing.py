@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.cascade.start import horizon_of
@@ -16,13 +17,18 @@ from dbt_cascade.time.text import timestamp
 DEFAULT_TOLERANCE = 1e-9
 
 
+class Part(NamedTuple):
+    """A query, and the ranges in which a table should hold just the rows that it gives."""
+
+    sql: str
+    ranges: Ranges
+
+
 @dataclass(frozen=True)
-class Comparison:
-    dates: Window | None
-    as_of: datetime
-    ignored: tuple[str, ...]
+class Terms:
+    ignored: tuple[str, ...] = ()
     """Each is `column`, or `model.column`."""
-    tolerance: float
+    tolerance: float = DEFAULT_TOLERANCE
 
     def __post_init__(self) -> None:
         if not isinstance(self.tolerance, int | float) or not 0 <= self.tolerance < 1:
@@ -31,22 +37,14 @@ class Comparison:
                 f"{self.tolerance!r}. For one part in a million, give 1e-6."
             )
 
-    def span(self, node: Node) -> Ranges:
-        """The batches of the given dates, or else all complete ones. None is before `begin`."""
-        grain = node.batch_size
-        begin = grain.floor(node.begin)
-        if self.dates is None:
-            return Ranges.between(begin, grain.floor(horizon_of(self.as_of)))
-        return Ranges.between(max(begin, grain.floor(self.dates.start)), grain.ceil(self.dates.end))
-
-    def question(self, node: Node, sql: str) -> Question:
+    def question(self, node: Node, parts: Iterable[Part]) -> Question:
         """The arguments of the `_audit` macro."""
-        span = self.span(node)
         return {
             "unique_id": node.unique_id,
-            "sql": sql,
-            "start": timestamp(span.start),
-            "end": timestamp(span.end),
+            "parts": [
+                {"sql": sql, "windows": [list(map(timestamp, window)) for window in ranges]}
+                for sql, ranges in parts
+            ],
             "ignored": [_column(node, name) for name in self.ignored],
             "tolerance": float(self.tolerance),
         }
@@ -60,6 +58,23 @@ class Comparison:
             if _column(node, name) == column.lower()
         }
         return [name for name in self.ignored if name not in used]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What an audit covers, and on which terms."""
+
+    dates: Window | None
+    as_of: datetime
+    terms: Terms
+
+    def span(self, node: Node) -> Ranges:
+        """The batches of the given dates, or else all complete ones. None is before `begin`."""
+        grain = node.batch_size
+        begin = grain.floor(node.begin)
+        if self.dates is None:
+            return Ranges.between(begin, grain.floor(horizon_of(self.as_of)))
+        return Ranges.between(max(begin, grain.floor(self.dates.start)), grain.ceil(self.dates.end))
 
 
 def _column(node: Node, name: str) -> str:

@@ -1,49 +1,56 @@
-"""Models' SQL as it is without a batch, with ephemeral parents inlined."""
+"""A model's SQL as dbt compiles it, for one batch or for none, with ephemeral parents inlined."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.project.warehouse.session import Failure, Session
-
-if TYPE_CHECKING:
-    from dbt.contracts.graph.manifest import Manifest
+from dbt_cascade.time.ranges import Window
 
 
-def compile_unbatched(session: Session, nodes: Sequence[Node]) -> dict[str, str | Failure]:
-    """dbt stops at the first model that does not compile, so halve the rest until it is alone."""
-    if not nodes:
-        return {}
-    manifest = _uncompiled_copy(session.manifest, {node.unique_id for node in nodes})
-    select = " ".join(node.selector for node in nodes)
-    flags = ["--indirect-selection=empty", "--no-populate-cache", "--introspect"]
-    result = session.run(["compile", f"--select={select}", *flags], manifest)
+class ModelCompiler:
+    """`dbt compile` takes no batch and stops at the first failure, so this calls its compiler."""
 
-    compiled: dict[str, str | Failure] = {}
-    for node in nodes:
-        model: Any = manifest.nodes[node.unique_id]
-        if model.extra_ctes_injected:
-            compiled[node.unique_id] = model.compiled_code
-    left = [node for node in nodes if node.unique_id not in compiled]
-    if left and len(nodes) == 1:
-        return {left[0].unique_id: Failure.of(result.exception or "dbt skipped it")}
-    for half in (left[: len(left) // 2], left[len(left) // 2 :]):
-        compiled.update(compile_unbatched(session, half))
-    return compiled
+    def __init__(self, session: Session) -> None:
+        nodes = session.manifest.nodes
+        ephemerals = {id_: _uncompiled(n) for id_, n in nodes.items() if n.is_ephemeral_model}
+        self._manifest = replace(session.manifest, nodes={**nodes, **ephemerals})
+
+    def sql(self, node: Node, batch: Window | None) -> str | Failure:
+        from dbt.adapters.factory import FACTORY
+        from dbt.compilation import Compiler
+        from dbt.contracts.graph.nodes import BatchContext
+        from dbt.materializations.incremental.microbatch import MicrobatchBuilder
+
+        adapter: Any = next(iter(FACTORY.adapters.values()))
+        model = _uncompiled(self._manifest.nodes[node.unique_id])
+        if batch:
+            batch_id = MicrobatchBuilder.batch_id(batch.start, model.config.batch_size)
+            model.batch = BatchContext(batch_id, batch.start, batch.end)
+            # Macros that were written before `model.batch` existed read these.
+            model.config["__dbt_internal_microbatch_event_time_start"] = batch.start
+            model.config["__dbt_internal_microbatch_event_time_end"] = batch.end
+        try:
+            with adapter.connection_named(node.unique_id):  # It opens only if Jinja runs a query.
+                Compiler(adapter.config).compile_node(model, self._manifest, write=False)
+        except Exception as error:  # A project's Jinja can raise anything.
+            return Failure.of(error)
+        return str(model.compiled_code)
 
 
-def _uncompiled_copy(manifest: Manifest, unique_ids: set[str]) -> Manifest:
-    """`compile` writes into the nodes, and trusts what an earlier run has left in them."""
-    fresh = replace(manifest, nodes=dict(manifest.nodes))
-    for id_, node in manifest.nodes.items():
-        if id_ in unique_ids or node.is_ephemeral_model:
-            model: Any = copy.deepcopy(node)
-            model.compiled = model.extra_ctes_injected = False
-            model.compiled_code = model._pre_injected_sql = model.batch = None
-            model.extra_ctes = []
-            fresh.nodes[id_] = model
-    return fresh
+def compile_unbatched(session: Session, nodes: Iterable[Node]) -> dict[str, str | Failure]:
+    compiler = ModelCompiler(session)
+    return {node.unique_id: compiler.sql(node, None) for node in nodes}
+
+
+def _uncompiled(node: Any) -> Any:
+    """The compiler writes into a node, and trusts what an earlier run has left in it."""
+    model = copy.deepcopy(node)
+    model.compiled = model.extra_ctes_injected = False
+    model.compiled_code = model._pre_injected_sql = model.batch = None
+    model.extra_ctes = []
+    return model

@@ -1,15 +1,15 @@
-{# Compare a microbatch model's table, from `start` up to `end`, with `sql`: the model compiled without a batch. #}
-{% macro _audit(unique_id, sql, start, end, ignored, tolerance) %}
+{# Compare a microbatch model's table with its SQL. Each of `parts` is {sql, windows}: a query, and
+   the [start, end] pairs in which the table should hold just the rows that it gives. #}
+{% macro _audit(unique_id, parts, ignored, tolerance) %}
     {% set node = graph.nodes[unique_id] %}
     {% set table = dbt_cascade._stored(node) %}
     {% if not table %}
         {{ return({'is_missing': true}) }}
     {% endif %}
 
-    {% set columns = dbt_cascade._match_columns(table, sql, ignored, tolerance) %}
-    {% set span = [dbt_cascade._instant('audit', node, 'start', start), dbt_cascade._instant('audit', node, 'end', end)] %}
+    {% set columns = dbt_cascade._match_columns(table, parts[0].sql, ignored, tolerance) %}
     {% set query %}
-        with {{ dbt_cascade._unmatched_rows(node, table, sql, span, columns.exact + columns.floats) }},
+        with {{ dbt_cascade._unmatched_rows(node, table, parts, columns.exact + columns.floats) }},
         {% if columns.floats %}
             {{ dbt_cascade._pair_floats(columns.exact, columns.floats) }}
         {% else %}

@@ -1,0 +1,168 @@
+"""Compare microbatch models with their own SQL, and find out whether a rebuild would cure them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
+
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.sql_checks import merge_safety, only_filters_by_batch
+from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
+from dbt_cascade.project.warehouse.batch_dependence import BatchDependence
+from dbt_cascade.project.warehouse.comparing import Part, Terms
+from dbt_cascade.project.warehouse.compiling import ModelCompiler
+from dbt_cascade.project.warehouse.macro_queries import Answer, Question, ask, batch_at
+from dbt_cascade.project.warehouse.session import Failure, Session, visit
+from dbt_cascade.time.ranges import NEVER, Ranges, Window
+
+# One batch that leaves no row out, and whose ends every engine's types can hold.
+_ALL_HISTORY = Ranges.between(*(datetime(y, 1, 1, tzinfo=timezone.utc) for y in (1980, 2100)))
+_BATCHES_IN_A_QUERY = 31
+_READS_TOO_LITTLE = "its SQL needs more than a batch reads. See `dbt-cascade check`"
+_SAME_AGAIN = "batch by batch, its SQL gives just the rows that are stored"
+_NEVER_DELETED = "dbt only merges into its table, so the extra rows would stay"
+
+
+def compare_models(
+    workspace: Workspace,
+    ranges: Mapping[Node, Ranges],
+    terms: Terms | None = None,
+    on_result: Callable[[ModelAudit], None] = lambda result: None,
+) -> list[ModelAudit]:
+    """Compare each microbatch model over the batches that its ranges touch, with its parents as
+    they are stored. Nothing is written. `on_result` is called while dbt runs, and must not call it.
+    """
+    if not ranges:
+        return []
+    with visit(workspace.dbt) as session:
+        comparer = _Comparer(workspace, session, terms or Terms(), on_result)
+        comparer.compare({node: node.batch_size.cover(ranges[node]) for node in ranges})
+    return [comparer.results[node] for node in ranges]
+
+
+@dataclass
+class _Comparer:
+    workspace: Workspace
+    session: Session
+    terms: Terms
+    on_result: Callable[[ModelAudit], None]
+    results: dict[Node, ModelAudit] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._compiler = ModelCompiler(self.session)
+        self._dependence = BatchDependence(self.session.manifest)
+
+    def compare(self, ranges: Mapping[Node, Ranges]) -> None:
+        """One query compares most models. The rest take a query for each few batches."""
+        questions, by_batch, doubted = [], [], []
+        for node, covered in ranges.items():
+            if reason := self._why_not(node, covered):
+                self._record(ModelAudit(node, reason=reason))
+                continue
+            uses_batch = self._dependence.uses_batch(node.unique_id)
+            if uses_batch and not only_filters_by_batch(self.workspace.graph, node):
+                by_batch.append(node)
+            else:
+                whole = _one_batch(covered) if uses_batch else None
+                sql = self._compiler.sql(node, whole)
+                if isinstance(sql, Failure):
+                    self._record(_uncompiled(node, sql, whole))
+                else:
+                    questions.append(self.terms.question(node, [Part(sql, covered)]))
+
+        def receive(question: Question, answer: Answer) -> None:
+            node = self.workspace.graph[question["unique_id"]]
+            result = _result(node, ranges[node], [answer])
+            codes = {finding.code for finding in self.workspace.findings(node)}
+            if not result.wrong or merge_safety(self.workspace.graph, node).verdict == "safe":
+                self._record(result)
+            elif codes & {"window_too_narrow", "needs_window", "trim_misplaced"}:
+                self._record(_incurable(result, result.wrong, _READS_TOO_LITTLE))
+            else:
+                doubted.append(result)
+
+        ask(self.session, "_audit", questions, receive)
+        for node in by_batch:
+            self._record(self._batch_by_batch(node, ranges[node]))
+        for result in doubted:
+            rebuilt = self._batch_by_batch(result.node, result.wrong)
+            unchanged = NEVER if rebuilt.reason else result.wrong - rebuilt.wrong
+            self._record(_incurable(result, unchanged, _SAME_AGAIN))
+
+    def _batch_by_batch(self, node: Node, covered: Ranges) -> ModelAudit:
+        """Compare the table with what a rebuild of each batch would write."""
+        parts = []
+        for batch in node.batch_size.split(covered):
+            sql = self._compiler.sql(node, batch)
+            if isinstance(sql, Failure):
+                return _uncompiled(node, sql, batch)
+            parts.append(Part(sql, Ranges([batch])))
+        questions = [self.terms.question(node, some) for some in _few_at_a_time(parts)]
+        return _result(node, covered, ask(self.session, "_audit", questions))
+
+    def _why_not(self, node: Node, covered: Ranges) -> str | None:
+        if node.fault:
+            return f"{node.fault} ({node.file})"
+        if not node.declaration.audit:
+            return "it sets `audit: false`"
+        if node.kind is Kind.FULL_REFRESH:
+            return "it sets `full_refresh: true`, so its table holds only its last run"
+        if node.is_cumulative:
+            return "it is cumulative: each batch builds on the stored one before"
+        return self._dependence.of(node.unique_id) if covered else "it has no batch in the range"
+
+    def _record(self, result: ModelAudit) -> None:
+        only_merges = self.session.manifest.metadata.adapter_type == "postgres"
+        # With no more rows than the SQL gives, an extra one may just have moved to another batch.
+        if only_merges and result.extra_rows > result.missing_rows:
+            surplus = Ranges(b.window for b in result.wrong_batches if not b.missing_rows)
+            result = _incurable(result, surplus, _NEVER_DELETED)
+        self.results[result.node] = result
+        self.on_result(result)
+
+
+def _one_batch(covered: Ranges) -> Window:
+    everything = _ALL_HISTORY | covered
+    return Window(everything.start, everything.end)
+
+
+def _few_at_a_time(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
+    for first in range(0, len(parts), _BATCHES_IN_A_QUERY):
+        yield parts[first : first + _BATCHES_IN_A_QUERY]
+
+
+def _uncompiled(node: Node, failure: Failure, batch: Window | None) -> ModelAudit:
+    how = "" if batch else " without a batch"
+    return ModelAudit(node, reason=f"it does not compile{how}: {failure.message}")
+
+
+def _incurable(result: ModelAudit, batches: Ranges, because: str) -> ModelAudit:
+    if not batches:
+        return result
+    why = result.incurable_because or because
+    return replace(result, incurable=result.incurable | batches, incurable_because=why)
+
+
+def _result(node: Node, covered: Ranges, answers: Sequence[Answer]) -> ModelAudit:
+    counts = []
+    for answer in answers:
+        if isinstance(answer, Failure):
+            return ModelAudit(node, reason=f"its query failed: {answer.message}")
+        if answer["is_missing"]:
+            return ModelAudit(node, has_no_table=True)
+        counts += answer["batches"]
+        columns = answer
+    batches = (
+        WrongBatch(batch_at(start, node.batch_size), missing, extra)
+        for start, missing, extra in sorted(counts)
+    )
+    return ModelAudit(
+        node,
+        covered=covered,
+        wrong_batches=tuple(batches),
+        only_in_table=tuple(columns["only_in_table"]),
+        only_in_sql=tuple(columns["only_in_sql"]),
+        ignored_columns=tuple(columns["ignored"]),
+    )

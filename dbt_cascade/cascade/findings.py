@@ -1,0 +1,41 @@
+"""A mistake in a model, with the way to fix it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dbt_cascade.cascade.graph import Node
+
+
+@dataclass(frozen=True)
+class Finding:
+    model: str
+    file: str
+    code: str
+    message: str
+    fix: str
+    stops_run: bool
+    sql: str = ""
+    """The piece of the model that is the cause, where there is one."""
+
+    @property
+    def advice(self) -> str:
+        see = f" See `{self.sql}`." if self.sql else ""
+        return f"{self.message}{see} {self.fix}"
+
+    def __str__(self) -> str:
+        return f"{self.model} ({self.file}): {self.advice}"
+
+
+class Problem(NamedTuple):
+    """A finding, before it has its model."""
+
+    code: str
+    message: str
+    fix: str
+    stops_run: bool
+    sql: str = ""
+
+    def of(self, node: Node) -> Finding:
+        return Finding(node.name, node.file, *self)

@@ -1,0 +1,83 @@
+"""What Jinja's own syntax tree shows of a model before it is rendered: the macros that it calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import nodes as jinja
+
+from dbt_cascade.cascade.graph import Graph, Node
+
+JINJA = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
+READ_MACROS = frozenset({"wref", "wsource", "window_start", "window_end"})
+OUR_MACROS = READ_MACROS | {"in_batch"}
+
+_BOUNDS = ("event_time_start", "event_time_end")
+
+
+class Call(NamedTuple):
+    macro: str
+    owner: str | None
+    """The name before the dot, unless the text sets that name itself. "" for a bare call."""
+    names: Sequence[str | None]
+    """The positional arguments. None stands for one that is not a literal."""
+    keywords: Mapping[str, str | None]
+    is_conditional: bool
+
+
+class ModelText(NamedTuple):
+    calls: Sequence[Call] = ()
+    names_trim: bool = False
+    """Whether it names in_batch() or a bound of the batch, which the macros' guard asks for."""
+
+
+def text_of(graph: Graph, node: Node) -> ModelText:
+    """`read_text`, kept between runs: a parse costs more than all else that a plan does for a model."""
+    calls, names_trim = graph.source.remember("calls", node, lambda: read_text(node.code.text))
+    return ModelText([Call(*call) for call in calls], names_trim)
+
+
+def read_text(text: str) -> ModelText:
+    try:
+        tree = JINJA.parse(text)
+    except TemplateSyntaxError:  # dbt has its own words for that.
+        return ModelText()
+    own_names = {name.name for name in tree.find_all(jinja.Name) if name.ctx != "load"}
+    calls = list(_calls(tree, own_names, is_conditional=False))
+    names_bound = any(map(_is_bound, tree.find_all((jinja.Getattr, jinja.Getitem))))
+    return ModelText(calls, names_bound or any(call.macro == "in_batch" for call in calls))
+
+
+def _calls(node: jinja.Node, own_names: set[str], is_conditional: bool) -> Iterator[Call]:
+    match node:
+        case jinja.Call(node=jinja.Name(name=macro)) if macro not in own_names:
+            yield _call(node, macro, "", is_conditional)
+        case jinja.Call(node=jinja.Getattr(node=jinja.Name(name=owner), attr=macro)):
+            yield _call(node, macro, None if owner in own_names else owner, is_conditional)
+        case jinja.Call(node=jinja.Getattr(attr=macro)):
+            yield _call(node, macro, None, is_conditional)
+    is_conditional |= isinstance(node, jinja.If | jinja.CondExpr | jinja.For | jinja.And | jinja.Or)
+    for child in node.iter_child_nodes():
+        yield from _calls(child, own_names, is_conditional)
+
+
+def _call(node: jinja.Call, macro: str, owner: str | None, is_conditional: bool) -> Call:
+    keywords = {
+        keyword.key: _literal(keyword.value)
+        for keyword in node.kwargs
+        if keyword.value != jinja.Const(None)
+    }
+    return Call(macro, owner, [_literal(value) for value in node.args], keywords, is_conditional)
+
+
+def _literal(node: jinja.Expr) -> str | None:
+    return str(node.value).removesuffix(".0") if isinstance(node, jinja.Const) else None
+
+
+def _is_bound(node: jinja.Node) -> bool:
+    match node:
+        case jinja.Getattr(attr=name) | jinja.Getitem(arg=jinja.Const(value=name)):
+            return name in _BOUNDS
+    return False

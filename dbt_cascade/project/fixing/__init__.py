@@ -1,0 +1,1 @@
+"""Edit a model's files where `check` has proved what they need, and leave every other byte alone."""

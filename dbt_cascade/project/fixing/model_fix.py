@@ -1,0 +1,124 @@
+"""Work out the edits that one model needs, and prove them on its SQL before any is written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from dbt_cascade.cascade.checks import check_node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.model_sql import Way, as_written
+from dbt_cascade.cascade.model_text import read_text
+from dbt_cascade.cascade.sql_checks import window_problem
+from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.project.fixing import sql_edits
+from dbt_cascade.project.fixing.block_edits import Block, Read, block_edits, block_of
+from dbt_cascade.project.fixing.edits import CannotFixError, Edit, edited
+from dbt_cascade.project.fixing.widening import widened_block
+from dbt_cascade.time.relations import Relation
+
+FIXABLE = ("needs_window", "window_too_narrow", "untrimmed", "merge_unsafe")
+
+
+@dataclass(frozen=True)
+class ModelFix:
+    edits: Mapping[str, list[Edit]]
+    """By file."""
+    codes_left: frozenset[str]
+
+
+def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) -> ModelFix:
+    """`model` is dbt's own node. This raises CannotFixError where the answer is not proved."""
+    text, block = read(node.file), block_of(model)
+    if text.strip() != node.code.text:
+        raise CannotFixError("its file has changed since the project was parsed")
+
+    edits: list[Edit] = []
+    if needs := _needs(graph, node):
+        widened = widened_block(block, node, graph.parents(node), needs)
+        if widened is None:
+            raise CannotFixError("no one meta.zhao block covers all that it reads")
+        block = widened
+        for parent in needs:
+            edits += sql_edits.widened_reads(text, *_call_of(parent))
+
+    trial = _Trial.of(graph, node, edited(text, edits), block)
+    if (needs or "untrimmed" in trial.codes) and not trial.is_trimmed:
+        edits += sql_edits.trim(text, dialect)
+        trial = _Trial.of(graph, node, edited(text, edits), block)
+    if needs or edits:
+        trial.prove()
+    if "merge_unsafe" in trial.codes:
+        block = {**block, "merge_batches": 1}
+
+    by_file = {node.file: edits}
+    if block != block_of(model):
+        file, more = block_edits(model, block, read)
+        by_file[file] = more + by_file.get(file, [])
+    return ModelFix(by_file, trial.codes - {"merge_unsafe"})
+
+
+def _needs(graph: Graph, node: Node) -> dict[Node, Relation]:
+    """What the SQL reads of each parent of which a batch now gets too little."""
+    parents = graph.parents(node)
+    short = [parent for parent in parents if window_problem(graph, node, parent)]
+    for parent in parents if short else ():
+        for read in graph.edge(node, parent).reads:
+            is_vouched_for = read.way is Way.WINDOW and node.reach(parent) and parent not in short
+            if read.link.doubt and read.way is not Way.WHOLE and not is_vouched_for:
+                cause, fragment = read.link.doubt.cause.value, read.link.doubt.fragment
+                raise CannotFixError(
+                    f"it also {cause} (`{as_written(fragment, parents)}`), so only you know how "
+                    f"much of {parent.name} it needs"
+                )
+    return {
+        parent: reduce(or_, (read.link.relation for read in graph.edge(node, parent).reads))
+        for parent in short
+    }
+
+
+def _call_of(parent: Node) -> tuple[str, tuple[str, ...]]:
+    """The macro that reads the parent, and its last arguments."""
+    if parent.kind is Kind.SOURCE and len(parent.override_keys) > 1:
+        full_name, table = parent.override_keys
+        return "source", (full_name.removesuffix(f".{table}"), table)
+    return "ref", parent.override_keys
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The model as it would be."""
+
+    graph: Graph
+    node: Node
+    codes: frozenset[str]
+
+    @classmethod
+    def of(cls, graph: Graph, node: Node, text: str, block: Block) -> _Trial:
+        code = replace(node.code, text=text.strip())
+        new = replace(node, code=code, declaration=read_declaration(block))
+        return cls(graph, new, frozenset(finding.code for finding in check_node(graph, new)))
+
+    @property
+    def is_trimmed(self) -> bool:
+        node, column = self.node, self.graph.time_columns.of(self.node)
+        assert column is not None
+        writes = (q.reading.batches_writing(column.name) for q in self.graph.sql(node).queries)
+        is_proved = all(batches.stays_within(node.batch_size) for batches in writes)
+        return node.declaration.trimmed or (is_proved and read_text(node.code.text).names_trim)
+
+    def prove(self) -> None:
+        graph, node = self.graph, self.node
+        queries = graph.sql(node).queries
+        if not queries or any(query.reading.failure for query in queries):
+            raise CannotFixError("its SQL could not be read with the edits in place")
+        for finding in check_node(graph, node):
+            if finding.code == "needs_window":
+                raise CannotFixError(
+                    "it reads the parent in a macro, or through a filter of its own"
+                )
+            if finding.stops_run and finding.code != "merge_unsafe":
+                raise CannotFixError(f"the edits would leave it with {finding.code}")

@@ -8,7 +8,7 @@ from math import ceil
 
 from dbt_cascade.cascade.doubt import possibly_stale
 from dbt_cascade.cascade.graph import Kind, Node
-from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Unplanned
 from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
 from dbt_cascade.cascade.staleness import left_stale
 from dbt_cascade.cascade.start import Selection, Start
@@ -42,7 +42,13 @@ def cascade(
         *_cut_by_begin(selection, start),
         *expanded_windows(batched, start.asked.duration, max_days),
     )
-    return Outcome(models, stale, warnings)
+    planned = {model.unique_id for model in models}
+    unplanned = tuple(
+        Unplanned(selection.graph[id_], change.ranges, change.because)
+        for id_, change in changes.items()
+        if change.ranges and id_ not in planned
+    )
+    return Outcome(models, stale, warnings, unplanned=unplanned)
 
 
 def expanded_windows(

@@ -21,7 +21,7 @@ class Dimensions:
         """
         if parent.kind is Kind.SNAPSHOT:
             return True
-        if self._graph.time_columns.followed(parent) or self._is_unread(node):
+        if self._graph.time_columns.followed(parent) or self._graph.sql(node).is_unread:
             return False
         if self._graph.edge(node, parent).doubt is None:  # Such as a total over all dates.
             return not self._is_below_dates[parent]
@@ -43,11 +43,9 @@ class Dimensions:
     def _takes_time(self, node: Node, parent: Node) -> bool:
         times = self._graph.time_columns
         column = times.followed(node)
-        return self._is_unread(node) or bool(column and times.taken_from(node, column.name, parent))
-
-    def _is_unread(self, node: Node) -> bool:
-        sql = self._graph.sql(node)
-        return bool(sql.problem) or any(query.reading.failure for query in sql.queries)
+        return self._graph.sql(node).is_unread or bool(
+            column and times.taken_from(node, column.name, parent)
+        )
 
     def _find_is_below_facts(self, node: Node) -> bool:
         return any(self._is_below_facts[p] or self._holds_facts[p] for p in self._parents(node))

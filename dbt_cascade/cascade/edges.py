@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dbt_cascade.cascade.graph import Node
@@ -27,6 +28,8 @@ class Read(NamedTuple):
     reading: Reading
     table: str
     """The parent's name in `reading`."""
+    seen: Relation = ALL_TIME
+    """From the parent's time to the batches whose filters keep its row."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +70,7 @@ class Edge:
     doubt: Doubt | None = None
     reads: tuple[Read, ...] = ()
     needs_window: Read | None = None
-    """A read through dbt's filter, in SQL that provably needs more than the batch."""
+    """A read that provably gives a batch less than the SQL needs."""
 
     @property
     def is_open_ended(self) -> bool:
@@ -90,8 +93,13 @@ class Edge:
         return self.affected_by(change) | doubted
 
     def __str__(self) -> str:
-        """`lookback 6 days`, or `the SQL proves: the same date to 6 days later`."""
+        """`lookback 6 days`, or `a row affects the same date to 6 days later`."""
         if self.basis:
             return self.basis
-        followed = f"{'best guess' if self.doubt else 'the SQL proves'}: {self.relation}"
-        return followed if self.declared is None else f"{self.declared}, and {followed}"
+        followed = f"{'at a guess, ' * bool(self.doubt)}{in_words(self.relation)}"
+        return f"{self.declared}, and {followed}" if self.declared else followed
+
+
+@lru_cache(maxsize=1024)
+def in_words(relation: Relation) -> str:
+    return f"a row affects {relation}"

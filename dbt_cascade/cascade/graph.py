@@ -86,7 +86,7 @@ class Node:
 
     @property
     def runs_in_batches(self) -> bool:
-        return self.kind is Kind.MICROBATCH or self.kind is Kind.FULL_REFRESH
+        return self.kind in (Kind.MICROBATCH, Kind.FULL_REFRESH) and self.grain is not None
 
     @property
     def batch_size(self) -> Grain:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
@@ -47,6 +47,21 @@ class ModelSql:
     read_by_name: frozenset[int] = frozenset()
     """The positions of the parents that it may also read by their names in the warehouse."""
     reads_itself: bool = False
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether it could not be rendered, or not be parsed."""
+        return not self.queries or any(query.reading.failure for query in self.queries)
+
+    def reads_of(self, position: int) -> Iterator[tuple[Query, Way, str]]:
+        """Each way in which a query selects from one parent, and the table's name in it."""
+        for query in self.queries:
+            for at, way in query.inputs:
+                if at == position:
+                    table = way.table(at)
+                    # A `-- depends_on` comment names a parent too.
+                    if query.reading.failure or table in query.reading.flows:
+                        yield query, way, table
 
 
 class TimeColumn(NamedTuple):

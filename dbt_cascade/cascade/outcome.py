@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from dbt_cascade.cascade.edges import Doubt, Edge
+from dbt_cascade.cascade.edges import Doubt, Edge, Verdict
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import describe_ranges
@@ -71,12 +71,24 @@ class NodeRanges:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
+class Unplanned(NodeRanges):
+    """A source or an unselected node that the change reaches, or passes through."""
+
+    because: tuple[Cause, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class PlannedModel(NodeRanges):
     """A selected node that the change reaches."""
 
     layer: int
     depends_on: tuple[str, ...]
     because: tuple[Cause, ...]
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """For each changed parent by name, how sure the plan is of the edge from it."""
+        return {c.parent.name: c.edge.verdict for c in self.because if c.parent and c.edge}
 
     @property
     def action(self) -> Action:
@@ -135,3 +147,4 @@ class Outcome:
     warnings: tuple[PlanWarning, ...] = ()
     can_run: bool = True
     """False where the dates are only there to be compared with."""
+    unplanned: tuple[Unplanned, ...] = ()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.model_sql import TimeColumn
 from dbt_cascade.cascade.node_memo import NodeMemo
 from dbt_cascade.sql import Link, Reading
+from dbt_cascade.sql.links import IDENTITY
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.relations import NO_TIME, Relation
+from dbt_cascade.time.relations import ALL_TIME, NO_TIME, Relation
 
 # How many models up we look for the step between two columns that they only hand on.
 _DEEPEST = 50
@@ -21,7 +23,7 @@ class TimeColumns:
         self._graph = graph
         self._followed = NodeMemo(self._untimed_children, self._find_followed)
         self._columns = NodeMemo(self._parents_if_unread, self._find)
-        self._steps: dict[tuple[Node, str, str], Relation | None] = {}
+        self._steps: dict[tuple[Node, str, str], Link | None] = {}
 
     def of(self, node: Node) -> TimeColumn | None:
         """Its event_time, or the column that the models below take their time from.
@@ -47,46 +49,65 @@ class TimeColumns:
             found += _origins(reading, column, table) or matched
         return found
 
-    def link(
-        self, reading: Reading, output: str, table: str, parent: Node, column: str, depth: int = 0
-    ) -> Link:
-        """From `column` of the parent to `output`, through another of its columns if need be."""
-        direct = reading.link(output, table, column)
-        if _is_bounded(direct):
-            return direct
+    def links(
+        self, reading: Reading, output: str, table: str, parent: Node, column: TimeColumn
+    ) -> tuple[Link, Relation]:
+        """From the parent's time to `output`, and to the batches whose filters keep its row."""
+        link, seen = self._links(reading, output, table, parent, column.name, 0)
+        if column.to_event_time is IDENTITY:
+            return link, seen
+        step = column.to_event_time
+        back = step._replace(relation=step.relation.inverse(), limit=step.limit.inverse())
+        return back.then(link), back.limit.then(seen)
+
+    def _links(
+        self, reading: Reading, output: str, table: str, parent: Node, column: str, depth: int
+    ) -> tuple[Link, Relation]:
+        """The query may use another form of the parent's time, such as its date."""
+        link, seen = reading.link(output, table, column), reading.batches_reading(table, column)
+        if _is_bounded(link) and (seen.is_bounded or not reading.batch_filters):
+            return link, seen
         used = {c.name for c in reading.origins(output) | reading.row_uses if c.table == table}
         for other in sorted(used - {column}):
-            onward = reading.link(output, table, other)
-            is_tighter = onward.limit != direct.limit and direct.limit.covers(
-                onward.limit, Grain.DAY
+            by_other, kept = (
+                reading.link(output, table, other),
+                reading.batches_reading(table, other),
             )
-            if is_tighter and (step := self._step(parent, column, other, depth)):
-                direct = Link.proved(step).then(onward)
-        return direct
+            is_tighter = _closed_ends(by_other) > _closed_ends(link)
+            is_filtered = seen == ALL_TIME != kept
+            if (is_tighter or is_filtered) and (step := self._step(parent, column, other, depth)):
+                link = step.then(by_other) if is_tighter else link
+                seen = step.relation.then(kept) if is_filtered else seen
+        return link, seen
 
-    def _step(self, node: Node, first: str, second: str, depth: int) -> Relation | None:
+    def _step(self, node: Node, first: str, second: str, depth: int) -> Link | None:
         """From one column of a row to another, as from `ordered_at` to `order_date`."""
         if (node, first, second) not in self._steps:
-            found = self._find_step(node, first, second, depth + 1) if depth < _DEEPEST else None
-            self._steps[node, first, second] = found
+            links = [
+                query.reading.row_link(first, second) for query in self._graph.sql(node).queries
+            ]
+            if not all(link and _is_bounded(link) for link in links) and depth < _DEEPEST:
+                links = list(self._steps_above(node, first, second, depth + 1))
+            sure = [link for link in links if link and _is_bounded(link)]
+            is_known = sure and len(sure) == len(links)
+            self._steps[node, first, second] = reduce(Link.either, sure) if is_known else None
         return self._steps[node, first, second]
 
-    def _find_step(self, node: Node, first: str, second: str, depth: int) -> Relation | None:
-        """Each row comes from a parent's row that gave `first` its time, and bounds `second` too."""
-        step = NO_TIME
+    def _steps_above(
+        self, node: Node, first: str, second: str, depth: int
+    ) -> Iterator[Link | None]:
+        """The parent's row that gives `first` its time bounds `second` as well."""
         for parent in self._graph.parents(node):
             for reading, table in self._readings(node, parent):
-                if reading.link(first, table, None).may_be_null:
-                    return None
                 for origin in _origins(reading, first, table):
                     to_first = reading.link(first, table, origin)
-                    to_second = self.link(reading, second, table, parent, origin, depth)
                     back = to_first.relation.inverse()
                     is_one_date = back.then(to_first.relation).stays_within(Grain.DAY)
-                    if not (_is_bounded(to_first) and _is_bounded(to_second) and is_one_date):
-                        return None
-                    step |= back.then(to_second.relation)
-        return None if step == NO_TIME else step
+                    if _is_bounded(to_first) and is_one_date and not to_first.may_be_null:
+                        to_second, _ = self._links(reading, second, table, parent, origin, depth)
+                        yield Link.proved(back).then(to_second)
+                    else:
+                        yield None
 
     def _untimed_children(self, node: Node) -> list[Node]:
         return [] if node.event_time else self._graph.children(node)
@@ -132,11 +153,10 @@ class TimeColumns:
                             yield name
 
     def _readings(self, node: Node, parent: Node) -> Iterator[tuple[Reading, str]]:
-        wanted = node.parents.index(parent.unique_id)
-        for query in self._graph.sql(node).queries:
-            for position, way in query.inputs:
-                if position == wanted:
-                    yield query.reading, way.table(position)
+        position = node.parents.index(parent.unique_id)
+        return (
+            (query.reading, table) for query, _, table in self._graph.sql(node).reads_of(position)
+        )
 
 
 def _origins(reading: Reading, output: str, table: str) -> list[str]:
@@ -145,3 +165,8 @@ def _origins(reading: Reading, output: str, table: str) -> list[str]:
 
 def _is_bounded(link: Link) -> bool:
     return link.is_proved and link.relation.is_bounded and link.relation != NO_TIME
+
+
+def _closed_ends(link: Link) -> int:
+    """2 where it is bounded, and 0 where any date may differ."""
+    return sum(all(span[end] is not None for span in link.limit.spans) for end in (0, 1))

@@ -26,6 +26,7 @@ class Change:
 
 
 UNTOUCHED = Change(NEVER, NEVER, NEVER, (), NEVER)
+CUMULATIVE = "cumulative, so it runs to the horizon"
 
 
 def walk(graph: Graph, start: Start) -> dict[str, Change]:
@@ -75,6 +76,6 @@ def _change(
     else:
         ranges, because = given | affected, (*own, *inherited)
     if ranges and node.is_cumulative:
-        because = (*because, Cause(None, ranges, "cumulative, so it runs to the horizon"))
+        because = (*because, Cause(None, ranges, CUMULATIVE))
     handed_on = affected if node.unique_id in start.unchanged else ranges
     return Change(given, affected, ranges, because, handed_on)

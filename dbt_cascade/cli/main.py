@@ -16,6 +16,7 @@ from dbt_cascade.cli.audit_command import audit_command
 from dbt_cascade.cli.check_command import check_command
 from dbt_cascade.cli.plan_command import plan_command
 from dbt_cascade.cli.resume_command import resume_command
+from dbt_cascade.cli.why_command import why_command
 from dbt_cascade.errors import CascadeError, suggestion
 
 BAD_INPUT = 2
@@ -56,7 +57,7 @@ def cli() -> None:
     """Plan exactly which dbt microbatches a change reaches."""
 
 
-for command in (plan_command, resume_command, check_command, audit_command):
+for command in (plan_command, resume_command, check_command, why_command, audit_command):
     cli.add_command(command)
 
 

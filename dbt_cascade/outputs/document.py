@@ -8,7 +8,8 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from dbt_cascade.cascade.outcome import Cause, Outcome, PlannedModel, PlanWarning, Stale
+from dbt_cascade.cascade.edges import Doubt
+from dbt_cascade.cascade.outcome import Cause, Outcome, PlannedModel, PlanWarning, Stale, Unplanned
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
@@ -25,6 +26,7 @@ def plan_document(
     return {
         "metadata": _metadata(origin, launch, outcome),
         "models": [_model(model) for model in outcome.models],
+        "unplanned": [_unplanned(node) for node in outcome.unplanned],
         "stale": [_stale(entry) for entry in outcome.stale],
         "steps": [_step(step) for step in steps],
     }
@@ -32,6 +34,18 @@ def plan_document(
 
 def windows_document(ranges: Ranges) -> list[dict[str, str | None]]:
     return [{"start": _bound(window.start), "end": _bound(window.end)} for window in ranges]
+
+
+def doubt_document(doubt: Doubt | None) -> dict[str, str] | None:
+    if doubt is None:
+        return None
+    return {
+        "model": doubt.model.name,
+        "parent": doubt.parent.name,
+        "direction": doubt.direction,
+        "cause": doubt.cause,
+        "sql": doubt.sql,
+    }
 
 
 def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any]:
@@ -81,10 +95,22 @@ def _model(model: PlannedModel) -> dict[str, Any]:
 
 
 def _cause(cause: Cause) -> dict[str, Any]:
+    edge = cause.edge
     return {
         "parent": cause.parent.name if cause.parent else None,
         "windows": windows_document(cause.ranges),
         "setting": str(cause.setting),
+        "verdict": edge and edge.verdict,
+        "doubt": edge and doubt_document(edge.doubt),
+    }
+
+
+def _unplanned(node: Unplanned) -> dict[str, Any]:
+    return {
+        "name": node.name,
+        "unique_id": node.unique_id,
+        "windows": windows_document(node.ranges),
+        "because": [_cause(cause) for cause in node.because],
     }
 
 
@@ -96,6 +122,7 @@ def _stale(entry: Stale) -> dict[str, Any]:
         "reason": entry.reason,
         "repair": entry.repair,
         "command": entry.command,
+        "doubt": doubt_document(entry.doubt),
     }
 
 

@@ -16,7 +16,7 @@ _STALE_WORDS = {
     "anchor": "left stale over {}, as the anchor does not read those batches",
     "needs_window": "left stale over {}",
     "reads_stale": "left stale over {}",
-    "time_link_assumed": "may be stale outside the planned dates",
+    "time_link_assumed": "may be stale over {}",
 }
 
 

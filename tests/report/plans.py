@@ -7,7 +7,7 @@ from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
 from dbt_cascade.cascade.build_outcome import cascade
-from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.graph import Code, Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlanWarning
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
 from dbt_cascade.execution.launch import Launch
@@ -15,6 +15,7 @@ from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import ALWAYS, Ranges
 from dbt_cascade.time.text import parse_as_of, parse_range, parse_start
+from tests.rules.graphs import PlainSql
 
 LAUNCH = Launch(
     dbt_command=("dbt",),
@@ -24,6 +25,7 @@ LAUNCH = Launch(
     retry_flags=(),
     step_flags=("--target", "prod"),
 )
+FIRST_ORDERS = "select min(day) as day, customer from {orders} group by customer"
 LONG_NAME = ("fct_customer_lifetime_value_by_acquisition_channel_and_region_" * 2)[:120]
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!-- ' ` $(x) {{ 7*7 }} \u2028&amp;"
 
@@ -52,7 +54,7 @@ def ranges(*texts):
 def plan_of(
     nodes, changed=None, *, dates=None, anchor=None, unselected=(), as_of="2026-07-14", compat=None
 ):
-    graph, as_of = Graph(nodes), parse_as_of(as_of)
+    graph, as_of = Graph(nodes, PlainSql()), parse_as_of(as_of)
     selected = frozenset(each.unique_id for each in nodes if each.name not in unselected)
     selection = starts.Selection(graph, selected)
     if changed is not None:
@@ -138,7 +140,7 @@ def every_kind():
         node("below_skipped", "skipped", back=3),
         node("hidden_view", "weekly", kind=Kind.VIEW),
         node("export", "hidden_view", kind=Kind.TABLE),
-        node("customers", "orders", kind=Kind.TABLE, event_time=None),
+        node("customers", "orders", kind=Kind.TABLE, code=Code(FIRST_ORDERS)),
         node("ranked", "customers"),
         node("balance", "weekly", names_this=True),
     ]

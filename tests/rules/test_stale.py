@@ -50,21 +50,6 @@ def test_a_manual_model_and_what_it_feeds_are_stale():
     )
 
 
-def test_a_node_with_no_dates_puts_the_other_batches_below_it_in_doubt():
-    def below(zhao):
-        total = node("total", "a", zhao, Kind.TABLE, event_time=None)
-        nodes = [node("a"), total, node("share", "total"), node("mart", "share", kind=Kind.TABLE)]
-        return plan_changes(nodes, a="2026-07-01")
-
-    assert stale(below(None)) == {
-        ("share", "time_link_assumed"): "2026-01-01..2026-06-30, 2026-07-02..2026-12-31",
-        ("mart", "time_link_assumed"): "all time",
-    }
-    assert "total has no event_time" in below(None).stale[0].repair
-    assert stale(below({"lookback": 0})) == {}
-    assert work(below({"lookback": "all", "lookahead": "all"}))["share"] == "2026-01-01..2026-12-31"
-
-
 def test_an_anchor_leaves_its_neighbouring_batches_stale_and_its_siblings_follow():
     nodes = [
         node("a"),

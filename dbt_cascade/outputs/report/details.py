@@ -101,11 +101,13 @@ def _declared(node: Node) -> Iterator[str]:
 
 
 def _cause(cause: Cause) -> dict[str, str | None]:
-    parent = cause.parent
+    parent, edge = cause.parent, cause.edge
     return {
         "parent": parent.name if parent else None,
         "dates": describe_ranges(cause.ranges, parent.grain if parent else None),
         "setting": str(cause.setting),
+        "verdict": edge.verdict if edge else None,
+        "doubt": str(edge.doubt) if edge and edge.doubt else None,
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -12,7 +13,7 @@ from dbt.adapters.factory import get_adapter_package_names
 from dbt.clients.jinja import MacroStack
 from dbt.context.base import generate_base_context
 from dbt.context.macros import MacroNamespaceBuilder
-from dbt.context.providers import BaseDatabaseWrapper
+from dbt.context.providers import RuntimeDatabaseWrapper
 from dbt.utils import args_to_dict
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class Context(Mapping[str, Any]):
         self._macros = builder.build_namespace(macros, self)  # type: ignore[arg-type]
         self._macro_names = frozenset(self._macros)
         self._builtins = builtins
-        self.wrapper = BaseDatabaseWrapper(adapter, self._macros)
+        self.wrapper = RuntimeDatabaseWrapper(adapter, self._macros)
 
     def __getitem__(self, name: str) -> Any:
         return self._macros[name] if name in self._macro_names else self._builtins[name]
@@ -107,6 +108,10 @@ class Context(Mapping[str, Any]):
 
     def __bool__(self) -> bool:
         return True
+
+    def copy(self) -> ChainMap[str, Any]:
+        """Jinja makes one to describe an error."""
+        return ChainMap({}, self)  # type: ignore[arg-type]
 
 
 def macros_with_stand_ins(manifest: Manifest) -> dict[str, dict[str, Any]]:

@@ -92,7 +92,7 @@ const windowsTitle = ({ role }) =>
 const chainSize = (chain, arrow, word) =>
   element("span.quiet", `${arrow} ${chain.size.toLocaleString("en")} ${word}`);
 
-function causeLine({ parent, dates, setting }, review) {
+function causeLine({ parent, dates, setting, verdict, doubt }, review) {
   const when = element("span.dates", dates);
   if (!parent) return element("div", `${setting}: `, when);
   return element(
@@ -100,19 +100,24 @@ function causeLine({ parent, dates, setting }, review) {
     modelLink(parent, review),
     " changes over ",
     when,
-    element("p.quiet", `read with ${setting}`),
+    element("p.quiet", element("strong.verdict", verdict), `: ${setting}`),
+    doubt && element("p.repair", ...withCode(doubt)),
   );
 }
 
-function staleSection({ title, dates, reason, repair }) {
+/** A sentence in which SQL, commands and flags are set as code. */
+function withCode(sentence) {
   const code = (part) => element("code", part.replace(/^`|`$/g, ""));
-  const words = repair
+  return sentence
     .split(/(`.*?`|--[a-z-]+ \S+)/)
     .map((part, place) => (place % 2 ? code(part) : part));
+}
+
+function staleSection({ title, dates, reason, repair }) {
   const body = [
     element("p.dates", dates),
     element("p.quiet", reason),
-    element("p.repair", ...words),
+    element("p.repair", ...withCode(repair)),
   ];
   return needingAttention(section(title, null, ...body));
 }

@@ -1,0 +1,37 @@
+"""Say why an edge has its verdict, and why a batch is in the saved plan."""
+
+from __future__ import annotations
+
+from typing import Any, overload
+
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.outputs.why_batch import BatchChain, SavedPlan
+from dbt_cascade.outputs.why_model import ModelEdges
+from dbt_cascade.project.settings import StrPath, absolute, find_project
+from dbt_cascade.time.text import When, parse_moment
+
+
+@overload
+def why(model: str, date: None = None, **options: Any) -> ModelEdges: ...
+@overload
+def why(model: str, date: When, **options: Any) -> BatchChain: ...
+def why(
+    model: str, date: When | None = None, *, plan_file: StrPath | None = None, **options: Any
+) -> ModelEdges | BatchChain:
+    """The verdict on each edge into `model`, or the chain from the change to its batch of `date`.
+
+    It takes the keywords of `Project.load`. Print the answer, or call its `to_dict()`.
+    """
+    if date is None:
+        graph = Workspace.open(**options).graph
+        answer: ModelEdges | BatchChain = ModelEdges.of(graph, graph.find(model, "why"))
+    else:
+        moment = parse_moment(date, "why")
+        default = "target/zhao/dbt_plan.json"
+        saved = SavedPlan.read(
+            absolute(plan_file or find_project(options.get("project_dir")) / default)
+        )
+        graph = Workspace.open(**{**options, "target": options.get("target") or saved.target}).graph
+        answer = saved.chain(graph, graph.find(model, "why"), moment)
+    graph.source.save()
+    return answer

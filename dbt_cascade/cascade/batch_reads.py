@@ -1,0 +1,54 @@
+"""What a batch sees of a parent, set against what the model's SQL needs of it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from dbt_cascade.cascade.edges import Read
+from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.model_sql import Way
+from dbt_cascade.sql import Link
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
+from dbt_cascade.time.steps import DAY
+
+
+@lru_cache(maxsize=1024)
+def is_enough(given: Relation, needed: Link, grain: Grain) -> bool:
+    """The margin of a proof is there to be safe. It does not show that the model needs it."""
+    margin = Relation.seconds(-needed.margin, needed.margin)
+    return given.then(margin).covers(needed.relation, grain)
+
+
+def is_cut_short(node: Node, read: Read, column: str) -> bool:
+    """Whether the SQL provably needs more of the parent than a batch sees, with no window given."""
+    # These mean to see only their own batch, as a model that totals it under its first day does.
+    if node.is_cumulative or not node.declaration.audit or read.reading.other_batch_use:
+        return False
+    if read.way is Way.WINDOW and node.declaration.speaks_of_time:
+        return False
+    link, seen = read.link, read.seen if read.way is Way.WHOLE else SAME
+    if seen is SAME and link.margin % DAY:  # A time zone crosses midnight, whichever way it goes.
+        link = link._replace(margin=0)
+    if not link.is_proved or is_enough(seen, link, node.batch_size):
+        return False
+    return bool(read.reading.origins(column))
+
+
+def within_filters(read: Read, column: str, grain: Grain) -> Link:
+    """The link, as far as the model's own filters on the batch let a batch see the parent.
+
+    Only a trimmed model writes each row in the batch of its own date. In any other, the batches
+    that read a changed row must be rebuilt, whichever dates they write.
+    """
+    link, seen = read.link, read.seen
+    if seen == ALL_TIME or link.limit == NO_TIME:
+        return link
+    batches = seen.then(Relation.whole(grain))
+    if link.is_proved and read.reading.batches_writing(column).stays_within(grain):
+        if seen.covers(link.relation, grain):
+            return link
+        return Link.proved(seen if link.relation == ALL_TIME else link.relation & batches)
+    if seen.is_bounded:
+        return Link.proved(seen)
+    return link if link.is_proved else link._replace(limit=link.limit & batches)

@@ -28,7 +28,9 @@ def is_cut_short(node: Node, read: Read, column: str) -> bool:
     if read.way is Way.WINDOW and node.declaration.speaks_of_time:
         return False
     link, seen = read.link, read.seen if read.way is Way.WHOLE else SAME
-    if seen is SAME and link.margin % DAY:  # A time zone crosses midnight, whichever way it goes.
+    # A day's margin comes from `<` on a column of unknown type. A time zone or a week crosses
+    # batches whichever way its margin falls.
+    if read.way is not Way.WHOLE and link.margin != DAY:
         link = link._replace(margin=0)
     if not link.is_proved or is_enough(seen, link, node.batch_size):
         return False

@@ -27,6 +27,8 @@ class DbtProject:
 
     manifest: Manifest
     manifest_path: Path | None
+    is_parsed: bool
+    """False where the user gave the manifest, which may be older than the files."""
     options: DbtOptions
     root: Path
     target: str
@@ -44,7 +46,7 @@ class DbtProject:
 
     @property
     def cache_dir(self) -> Path | None:
-        """Where we keep what we have read of the models' SQL."""
+        """Where we keep what we have worked out, for the next run."""
         return None if _holds_state(self.options, self.target_dir) else self.target_dir / "zhao"
 
     @cached_property
@@ -86,6 +88,7 @@ def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
     return DbtProject(
         manifest=manifest,
         manifest_path=path,
+        is_parsed=given is None,
         options=options,
         root=root,
         target=config.target_name,

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dbt_cascade import __version__
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.project.baseline import parse_merge_base
+from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.naming import ids_by_fqn
 from dbt_cascade.project.runner import invoke, scratch_folder
@@ -25,6 +27,10 @@ _STATE_FILES = {
     "source_status": "sources.json",
 }
 _BUILT_OR_READ = ("model", "seed", "snapshot", "source")
+_SELECTABLE = (
+    *("nodes", "sources", "functions", "unit_tests", "exposures"),
+    *("metrics", "semantic_models", "saved_queries"),
+)
 _TESTS = ("test", "unit_test")
 # Only through these operators can a test bring a model into a selection.
 _ANCESTORS = re.compile(r"(?:^|[\s,])(?:\d*\+|@)")
@@ -65,7 +71,33 @@ def state_methods(project: DbtProject, criteria: Criteria) -> set[str]:
 def list_nodes(
     project: DbtProject, criteria: Criteria, state: Path | None, against: str | None
 ) -> Listing:
-    """Call it inside `as_guest`."""
+    """Call it inside `as_guest`. The latest plain selection is kept until dbt parses a node again."""
+    is_plain = criteria == Criteria(criteria.select) and not state_methods(project, criteria)
+    if not (is_plain and project.selects_eagerly and project.is_parsed and project.cache_dir):
+        return _ask_dbt(project, criteria, state, against)
+    cache = Cache(project.cache_dir / "selection.json", _parse_key(project))
+    if kept := cache.get("ls", criteria.select):
+        ids, unmatched = json.loads(kept)
+        return Listing(frozenset(ids), False, tuple(unmatched))
+    listing = _ask_dbt(project, criteria, state, against)
+    cache.put(
+        "ls", criteria.select, "", json.dumps([sorted(listing.unique_ids), listing.unmatched])
+    )
+    cache.save({criteria.select})
+    return listing
+
+
+def _parse_key(project: DbtProject) -> str:
+    """A node gets a new `created_at` whenever dbt reads it, or anything that configures it, again."""
+    manifest = project.manifest
+    groups = (getattr(manifest, kind, {}) for kind in _SELECTABLE)
+    stamps = [(id_, node.created_at) for group in groups for id_, node in group.items()]
+    return digest(__version__, manifest.metadata.dbt_version, project.selectors, stamps)
+
+
+def _ask_dbt(
+    project: DbtProject, criteria: Criteria, state: Path | None, against: str | None
+) -> Listing:
     methods = state_methods(project, criteria)
     unmatched: list[str] = []
 

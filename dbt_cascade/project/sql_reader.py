@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import THIS, ModelSql, Query, SqlSource, TimeColumn, Way
+from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.parent_tables import ParentTables, batch_filtered
+from dbt_cascade.project.reading_key import project_key
 from dbt_cascade.project.secrets import scrub
-from dbt_cascade.project.sql_cache import SqlCache, digest, project_key
 from dbt_cascade.sql import Table, from_json, read_query, to_json
 
 if TYPE_CHECKING:
@@ -83,8 +84,9 @@ class SqlReader(SqlSource):
                 self._cache.save(self._manifest.nodes)
 
     @cached_property
-    def _cache(self) -> SqlCache:
-        return SqlCache(self._cache_folder, project_key(self._manifest, self._adapter, self._env))
+    def _cache(self) -> Cache:
+        path = self._cache_folder and self._cache_folder / "sql_readings.json"
+        return Cache(path, project_key(self._manifest, self._adapter, self._env))
 
     @cached_property
     def _renderer(self) -> Renderer:
@@ -111,7 +113,7 @@ class SqlReader(SqlSource):
         id_, statements = node.unique_id, rendering.statements
         sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
         text = self._cache.get("read", id_, sql_key)
-        text = text or scrub(json.dumps(self._as_json(graph, node, tables, rendering)))
+        text = text or json.dumps(self._as_json(graph, node, tables, rendering))
         self._cache.put("read", id_, sql_key, text)
         # SQL that follows the clock, or dbt's graph, is rendered every time.
         stamp = self._env_stamp(sorted(rendering.env_vars))
@@ -130,7 +132,7 @@ class SqlReader(SqlSource):
                 if way.table(position) in statement.sql
             }
             named = tuple((way.table(position), table) for (position, way), table in inputs.items())
-            reading = _read_once(statement.sql, self._adapter.type(), named)
+            reading = _read_once(scrub(statement.sql), self._adapter.type(), named)
             ways = [(position, way.value) for position, way in inputs]
             queries.append([reading, ways, statement.hides_bounds])
         reads_itself = node.runs_in_batches and any(THIS in s.sql for s in rendering.statements)

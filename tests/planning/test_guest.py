@@ -60,7 +60,7 @@ def test_the_host_is_left_as_it_was_whatever_its_zone_and_hash_order(small, tmp_
     ]
 
 
-def test_only_dbts_parse_cache_is_written(small):
+def test_only_caches_are_written(small):
     small.write({"target/manifest.json": "mine", "target/run_results.json": "mine too"})
 
     def files():
@@ -74,7 +74,7 @@ def test_only_dbts_parse_cache_is_written(small):
     plan("a+", project_dir=small.dir, target="other", **JULY_1)
     after = files()
     written = {name for name in after if after[name] != before.get(name)}
-    assert written <= {"partial_parse.msgpack", "perf_info.json"}
+    assert written <= {"partial_parse.msgpack", "perf_info.json", "zhao"}
 
 
 def test_threads_take_turns_and_projects_and_targets_stay_apart(small, tmp_path):

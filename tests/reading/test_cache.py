@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from dbt_cascade import Project
-from dbt_cascade.project import sql_cache
+from dbt_cascade.project import reading_key, selecting
 from dbt_cascade.project.rendering import context
 from dbt_cascade.project.rendering.renderer import Renderer
 from tests.harness import DbtProject, DuckDB, microbatch
@@ -130,11 +130,11 @@ def test_only_what_may_differ_is_rendered_again(project, rendered, monkeypatch):
     cache = project.dir / CACHE
     cache.write_bytes(cache.read_bytes().replace(b"86400", b"864000"))
     assert rendered_again() == everything
-    monkeypatch.setattr(sql_cache, "__version__", "99")
+    monkeypatch.setattr(reading_key, "__version__", "99")
     assert rendered_again() == everything
-    find_spec = sql_cache.find_spec  # Another sqlglot is another file.
+    find_spec = reading_key.find_spec  # Another sqlglot is another file.
     monkeypatch.setattr(
-        sql_cache, "find_spec", lambda name: find_spec(name.replace("sqlglot", "json"))
+        reading_key, "find_spec", lambda name: find_spec(name.replace("sqlglot", "json"))
     )
     assert rendered_again() == everything
 
@@ -159,3 +159,20 @@ def test_no_secret_is_kept_and_the_cache_may_be_unwritable(project, monkeypatch)
     (project.dir / CACHE).unlink()
     (project.dir / CACHE).mkdir()
     assert moved_further(project) == set()
+
+
+def test_a_selection_is_kept_only_until_a_node_changes(project, monkeypatch):
+    def selected():
+        dates = {"event_time_start": "2026-07-01", "event_time_end": "2026-07-01"}
+        return [model.name for model in Project.load(project.dir).plan("a tag:x", **dates)]
+
+    assert selected() == ["a"]
+    with monkeypatch.context() as patch:
+        patch.delattr(selecting, "_ask_dbt")
+        assert selected() == ["a"]
+    project.write({"models/tags.yml": {"models": [{"name": "by_var", "config": {"tags": "x"}}]}})
+    assert selected() == ["a", "by_var"]
+    (project.dir / "models/tags.yml").unlink()
+    assert selected() == ["a"]
+    project.configure(vars=VARS, models={"p": {"by_env": {"+tags": "x"}}})
+    assert selected() == ["a", "by_env"]

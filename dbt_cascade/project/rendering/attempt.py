@@ -64,13 +64,16 @@ class Attempt:
             "function": lambda *names: names[-1],
             "this": Placeholder(None, Way.WHOLE, lambda: self._real(self.dbt_node)),
             "config": _Config(self),
-            "var": _Vars(self._render, self.config, self.dbt_node),
             "env_var": self._env_var,
             "render": self._render,
             "exceptions": _EXCEPTIONS,
             "adapter": OfflineAdapter(wrapper, self._columns_of),
             "api": {"Relation": wrapper.Relation, "Column": self.context["column"]},
         }
+
+    @cached_property
+    def var(self) -> RuntimeVar:
+        return _Vars(self._render, self.config, self.dbt_node)
 
     def identifier(self, parent_id: str) -> str:
         parent: Any = self.manifest.nodes.get(parent_id) or self.manifest.sources.get(parent_id)

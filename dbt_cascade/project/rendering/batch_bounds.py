@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 from itertools import product
 
 from dateutil.parser import isoparse
@@ -59,13 +60,14 @@ class Bound:
         return f"({sql})"
 
 
-def sample_batches(grain: Grain, begin: datetime) -> list[Window]:
+@lru_cache(maxsize=64)
+def sample_batches(grain: Grain, begin: datetime) -> tuple[Window, ...]:
     """The model's first batch, those around a new year, and a merged one that tells end from start."""
     first = grain.floor(max(begin, _TURN.replace(1970)))
     leap = grain.floor(_TURN.replace(2036, 2, 29))
     starts = [first, grain.back(_TURN, 2), grain.back(_TURN, 1), _TURN]
     singles = [Window(start, grain.forward(start, 1)) for start in starts]
-    return [*singles, Window(leap, grain.forward(leap, 3))]
+    return *singles, Window(leap, grain.forward(leap, 3))
 
 
 def for_any_batch(

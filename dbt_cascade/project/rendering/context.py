@@ -49,6 +49,7 @@ class Builtins(Mapping[str, Any]):
             **dict.fromkeys(("target", "env"), target),
             "project_name": config.project_name,
             "execute": True,
+            "var": None,
             "builtins": self,
             "column": adapter.Column,
         }
@@ -69,6 +70,8 @@ class Builtins(Mapping[str, Any]):
         if name in self._unsteady:
             self.attempt.is_steady = False
             return self._unsteady[name]()
+        if name == "var":  # It is slow to make, and most models have no use for it.
+            return self.attempt.var
         return self._steady[name] if name in self._steady else self.attempt.names[name]
 
     def __contains__(self, name: object) -> bool:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
     from jinja2 import Template
 
+_BYTE_ORDER_MARK = "\ufeff"
 _HAS_NO_ALIAS = (
     r"(?=\s*(?:[,)]|$)|\s+(?i:where|join|left|right|inner|full|cross|natural|asof|on|using|group"
     r"|having|qualify|window|order|limit|union|except|intersect)\b)"
@@ -102,7 +103,7 @@ def _statements(template: Template, attempt: Attempt) -> list[Statement]:
 
 
 def _text(template: Template, attempt: Attempt) -> str:
-    sql = template.render(attempt.context)
+    sql = template.render(attempt.context).replace(_BYTE_ORDER_MARK, "")
     for position, relation in attempt.taken_apart.items():
         whole_name = rf"(?<![\w.]){re.escape(relation.render())}(?![\w.])"
         sql = re.sub(whole_name, Way.WHOLE.table(position), sql)

@@ -24,6 +24,9 @@ class Cause(Enum):
     UNION_BY_POSITION = "unions `select *` of tables whose columns are not known"
     OTHER_COLUMN = "takes its date from another column"
     EXPRESSION = "computes its date in a way that cannot be followed"
+    AMBIGUOUS_NAME = (
+        "uses an alias that could also be a column of a table whose columns are not known"
+    )
     NO_SUCH_COLUMN = "does not show the column that holds its date"
     NOT_IN_SQL = "depends on a parent that its SQL does not select from"
     UNKNOWN_SYNTAX = "uses SQL whose effect on dates is not known"
@@ -45,15 +48,17 @@ class Link(NamedTuple):
     limit: Relation
     """No row outside this can differ. It gives a doubt its direction: `lag` has `SAME.onward()`."""
     doubt: Doubt | None = None
-    is_loose: bool = False
-    """The proof has a margin for what SQL does not show, such as the day on which a week starts.
-    It is safe to follow, but it does not prove that the model needs all of it."""
+    margin: int = 0
+    """By how many seconds an end may lie further out than the model needs, because SQL does not
+    show a type, a time zone or the day on which a week starts."""
     may_be_null: bool = False
     """Rows with NULL for this date may differ too, as after an outer join or a rollup."""
+    evidence: tuple[str, ...] = ()
+    """The frames, conditions and shifts that take the relation beyond the same day."""
 
     @classmethod
-    def proved(cls, relation: Relation, *, is_loose: bool = False) -> Link:
-        return cls(relation, relation, None, is_loose)
+    def proved(cls, relation: Relation, evidence: str = "", margin: int = 0) -> Link:
+        return cls(relation, relation, None, margin, False, (evidence,) if evidence else ())
 
     @classmethod
     def unsure(cls, cause: Cause, fragment: str) -> Link:
@@ -64,55 +69,52 @@ class Link(NamedTuple):
     def is_proved(self) -> bool:
         return self.doubt is None
 
+    @property
+    def is_loose(self) -> bool:
+        """It is safe to follow, but it does not prove that the model needs all of it."""
+        return self.margin > 0
+
     def then(self, other: Link) -> Link:
         """This link, and `other` on its result."""
         if self is IDENTITY or other is IDENTITY:
             return other if self is IDENTITY else self
-        return _settled(
-            self.relation.then(other.relation),
-            self.limit.then(other.limit),
-            self.doubt or other.doubt,
-            self.is_loose or other.is_loose,
-            self.may_be_null or other.may_be_null,
-        )
+        relations = self.relation.then(other.relation), self.limit.then(other.limit)
+        return self._with(other, *relations, self.margin + other.margin)
 
     def either(self, other: Link) -> Link:
         """What holds where one of the two does."""
-        if self == other:
+        if self is other or self == other:
             return self
-        return _settled(
-            self.relation | other.relation,
-            self.limit | other.limit,
-            self.doubt or other.doubt,
-            self.is_loose or other.is_loose,
-            self.may_be_null or other.may_be_null,
-        )
+        relations = self.relation | other.relation, self.limit | other.limit
+        return self._with(other, *relations, max(self.margin, other.margin))
 
     def both(self, other: Link) -> Link:
         """What holds where both do. Two open ends that face each other make a proof."""
-        if self == other:
+        if self is other or self == other:
             return self
         limit, may_be_null = self.limit & other.limit, self.may_be_null and other.may_be_null
-        tight = self if limit == self.limit else other if limit == other.limit else None
-        is_loose = tight.is_loose if tight else self.is_loose or other.is_loose
-        if limit.is_bounded or self.is_proved or other.is_proved:
-            return Link(limit, limit, None, is_loose, may_be_null)
-        return Link(self.relation, limit, self.doubt, is_loose, may_be_null)
+        kept = self if limit == self.limit else other if limit == other.limit else None
+        kept = kept or self._with(other, self.relation, limit, max(self.margin, other.margin))
+        if kept.doubt and (limit.is_bounded or self.is_proved or other.is_proved):
+            kept = kept._replace(relation=limit, doubt=None)
+        return kept if kept.may_be_null == may_be_null else kept._replace(may_be_null=may_be_null)
 
     def or_null(self) -> Link:
         return self._replace(may_be_null=True)
 
     def doubted(self, doubt: Doubt) -> Link:
         """The same guess, with nothing left of the proof."""
-        return _settled(self.relation, ALL_TIME, self.doubt or doubt, self.is_loose, True)
+        if self.relation == ALL_TIME:
+            return self.or_null()
+        return self._replace(limit=ALL_TIME, doubt=self.doubt or doubt, may_be_null=True)
 
-
-def _settled(guess: Relation, limit: Relation, doubt: Doubt | None, *flags: bool) -> Link:
-    """A guess that takes in the whole limit leaves nothing in doubt."""
-    return Link(guess, limit, None if guess == limit else doubt, *flags)
+    def _with(self, other: Link, guess: Relation, limit: Relation, margin: int) -> Link:
+        # A guess that takes in the whole limit leaves nothing in doubt.
+        doubt = None if guess == limit else self.doubt or other.doubt
+        evidence = tuple(dict.fromkeys(self.evidence + other.evidence))
+        return Link(guess, limit, doubt, margin, self.may_be_null or other.may_be_null, evidence)
 
 
 IDENTITY = Link.proved(SAME)
-TOTAL = Link.proved(ALL_TIME)
 UNAFFECTED = Link.proved(NO_TIME)
 ONLY_NULL = UNAFFECTED.or_null()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dbt_cascade.sql.inputs import ANY_COLUMN
-from dbt_cascade.sql.links import UNAFFECTED, Cause, Doubt, Link
+from dbt_cascade.sql.links import IDENTITY, UNAFFECTED, Cause, Doubt, Link
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import ALL_TIME, Relation
 
@@ -21,9 +21,12 @@ class Column(NamedTuple):
 
 class Output(NamedTuple):
     origins: frozenset[Column]
+    guesses: frozenset[Column]
+    """The origins that their table may not have."""
     uses: frozenset[Column]
     is_date: bool
     batches: Relation
+    beside: Mapping[str, Link]
 
 
 class Flow(NamedTuple):
@@ -109,13 +112,22 @@ class Reading:
         flow = flows.get(column_key)
         return (flow.links.get(key) if flow else None) or flows[""].links[key]
 
-    def origins(self, output: str) -> frozenset[Column]:
+    def row_link(self, output: str, other: str) -> Link | None:
+        """From `output` to `other` in the same row, as from `ordered_at` to `order_date`."""
+        if output.lower() == other.lower():
+            return IDENTITY
+        found = self.outputs.get(self._key(output))
+        return found.beside.get(self._key(other)) if found else None
+
+    def origins(self, output: str, *, sure: bool = False) -> frozenset[Column]:
         """The columns from which `output` takes its time. A table with none is only looked up.
 
-        Where an unqualified name could belong to several tables, each is listed.
+        Where an unqualified name could belong to several tables, each is listed, unless `sure`.
         """
         found = self.outputs.get(self._key(output))
-        return self._named(found.origins, output) if found else frozenset()
+        if found is None:
+            return frozenset()
+        return self._named(found.origins - found.guesses if sure else found.origins, output)
 
     def uses(self, output: str) -> frozenset[Column]:
         """The columns from which the value of `output` is computed. See also `row_uses`."""

@@ -48,9 +48,11 @@ def to_json(reading: Reading) -> dict[str, Any]:
         "outputs": {
             name: [
                 _columns_to_json(o.origins),
+                _columns_to_json(o.guesses),
                 _columns_to_json(o.uses),
                 o.is_date,
                 relation(o.batches),
+                links(o.beside),
             ]
             for name, o in reading.outputs.items()
         },
@@ -88,11 +90,13 @@ def from_json(data: Mapping[str, Any]) -> Reading:
         outputs={
             name: Output(
                 _columns_from_json(origins),
+                _columns_from_json(guesses),
                 _columns_from_json(uses),
                 is_date,
                 known[batches].relation,
+                links(beside),
             )
-            for name, (origins, uses, is_date, batches) in data["outputs"].items()
+            for name, (origins, guesses, uses, is_date, batches, beside) in data["outputs"].items()
         },
         flows={
             table: {
@@ -108,15 +112,16 @@ def from_json(data: Mapping[str, Any]) -> Reading:
 def _link_to_text(link: Link) -> str:
     """As text, so that the few links that most models share are decoded once."""
     relations = [link.relation.to_json(), link.limit.to_json()]
-    return json.dumps([*relations, _doubt_to_json(link.doubt), link.is_loose, link.may_be_null])
+    return json.dumps(
+        [*relations, _doubt_to_json(link.doubt), link.margin, link.may_be_null, link.evidence]
+    )
 
 
 @lru_cache(maxsize=4096)
 def _link_from_text(text: str) -> Link:
-    relation, limit, doubt, *flags = json.loads(text)
-    return Link(
-        Relation.from_json(relation), Relation.from_json(limit), _doubt_from_json(doubt), *flags
-    )
+    guess, limit, doubt, margin, may_be_null, evidence = json.loads(text)
+    relations = Relation.from_json(guess), Relation.from_json(limit)
+    return Link(*relations, _doubt_from_json(doubt), margin, may_be_null, tuple(evidence))
 
 
 def _doubt_to_json(doubt: Doubt | None) -> list[str]:

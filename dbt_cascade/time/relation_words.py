@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_cascade.time.steps import DAY, HOUR, WEEK, Chain, Step, follow
 
-_DAYS = [(date(2026, month, 5 + month).toordinal() - 1) * DAY for month in range(1, 13)]
+_DAYS = [(date(2026 + month % 4, month, 5 + month).toordinal() - 1) * DAY for month in range(1, 13)]
 _UNITS = {"week": Step("floor", WEEK)} | {
     word: Step("floor_months", months)
     for word, months in (("month", 1), ("quarter", 3), ("year", 12))

@@ -24,6 +24,14 @@ _SECONDS = {Grain.HOUR: HOUR, Grain.DAY: DAY, Grain.WEEK: WEEK}
 _MONTHS = {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.YEAR: 12}
 
 
+_MOST_SPANS = 64
+_SAMPLES = Ranges(
+    Window(start, start + length)
+    for number, length in enumerate([timedelta(days=1), timedelta(hours=1), _SECOND] * 2)
+    for start in [DAWN + timedelta(days=720_000 + 4001 * number, hours=5 * (number % 3))]
+)
+
+
 class Span(NamedTuple):
     """From an instant to the first and the last second that go with it. None is an open end."""
 
@@ -44,8 +52,11 @@ class Relation:
 
     @classmethod
     def of(cls, spans: Iterable[Span]) -> Relation:
+        distinct = set(spans)
+        if len(distinct) > _MOST_SPANS:
+            distinct = {_around(distinct)}
         kept: list[Span] = []
-        for span in sorted(set(spans), key=_position):
+        for span in sorted(distinct, key=_position) if len(distinct) > 1 else distinct:
             if not any(other.holds(span) for other in kept):
                 kept = [*(other for other in kept if not span.holds(other)), span]
         return cls(frozenset(kept))
@@ -99,7 +110,7 @@ class Relation:
         return other if self is SAME else self if other is SAME else _compose(self, other)
 
     def __or__(self, other: Relation) -> Relation:
-        return self if self == other else Relation.of(self.spans | other.spans)
+        return self if self == other else _unite(self, other)
 
     def __and__(self, other: Relation) -> Relation:
         """At least what both hold. Of two ends that cross, it keeps the one that is mostly tighter."""
@@ -157,6 +168,21 @@ def _is_in_order(early: Chain | None, late: Chain | None, outer: Chain | None) -
     return steps.is_never_after(early, late)
 
 
+def _around(spans: set[Span]) -> Span:
+    """One span of constant offsets that holds them all."""
+    firsts = [steps.movement(first)[0] for first, _ in spans if first is not None]
+    lasts = [steps.movement(last)[1] for _, last in spans if last is not None]
+    return Span(
+        steps.add(min(firsts)) if len(firsts) == len(spans) else None,
+        steps.add(max(lasts)) if len(lasts) == len(spans) else None,
+    )
+
+
+@lru_cache(maxsize=4096)
+def _size(relation: Relation) -> timedelta:
+    return sum((relation.affected_by(Ranges([w])).duration for w in _SAMPLES), timedelta())
+
+
 def _position(span: Span) -> tuple[int, str]:
     return -1 if span.first is None else steps.lateness(span.first), repr(span)
 
@@ -185,6 +211,11 @@ def _inverse(relation: Relation) -> Relation:
 
 
 @lru_cache(maxsize=4096)
+def _unite(one: Relation, other: Relation) -> Relation:
+    return Relation.of(one.spans | other.spans)
+
+
+@lru_cache(maxsize=4096)
 def _compose(before: Relation, after: Relation) -> Relation:
     return Relation.of(
         Span(
@@ -207,7 +238,8 @@ def _intersect(one: Relation, other: Relation) -> Relation:
             lasts = [end for end in (a.last, b.last) if end is not None]
             first = max(firsts, key=steps.lateness, default=None)
             spans.append(Span(first, min(lasts, key=steps.lateness, default=None)))
-    return Relation.of(spans)
+    # Each of the three is right. To prefer those that we have keeps a deduction from growing.
+    return min(one, other, Relation.of(spans), key=_size)
 
 
 @lru_cache(maxsize=1024)

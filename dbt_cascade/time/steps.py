@@ -110,15 +110,19 @@ def is_never_after(early: Chain, late: Chain) -> bool:
     """Whether `early` surely gives no later instant than `late`. False where that is not plain."""
     while early and late and early[0] == late[0]:
         early, late = early[1:], late[1:]
-    return _movement(early)[1] <= _movement(late)[0]
+    return movement(early)[1] <= movement(late)[0]
 
 
-def _movement(chain: Chain) -> tuple[int, int]:
+@lru_cache(maxsize=4096)
+def movement(chain: Chain) -> tuple[int, int]:
     """Limits on how far a chain moves any instant."""
     least = most = 0
-    for kind, amount in chain:
+    for before, (kind, amount) in zip((None, *chain), chain, strict=False):
         if kind == "add":
             least, most = least + amount, most + amount
+        elif kind == "add_months" and before == ("floor_months", amount):
+            # The two together give the start of the next period, which is always later.
+            least, most = least + amount * 31 * DAY + 1, most + amount * 31 * DAY
         elif kind == "floor":
             least -= amount - 1
         elif kind == "floor_months":

@@ -1,0 +1,96 @@
+"""The bounds of the batch: how they stand in SQL, and which batches a bound on them leaves."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta
+
+from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
+from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
+from dbt_cascade.sql.reading import Column
+from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce
+from dbt_cascade.sql.values import CONSTANT, Bounds, Value
+from dbt_cascade.time.relations import ALL_TIME, Relation, Span
+from dbt_cascade.time.steps import DAY, HOUR
+
+USE = Column("", "model.batch")
+"""Stands among the columns that a value uses, if a bound of the batch goes into it."""
+
+_MENTION = re.compile(r"(?<!\d)(279\d|28[0-3]\d)(-\d\d|[01]\d[0-3]\d|$)|(?<!\d)28[02]1")
+_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(?:\.\d+)?)? ?(?:Z|UTC|\+00(?::?00)?)?"
+)
+_LAST_SECOND = Relation.seconds(-1)
+
+
+def is_mentioned(text: str) -> bool:
+    return _MENTION.search(text) is not None
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.start, self.end, self.instant = (self._bound() for _ in range(3))
+
+    @staticmethod
+    def _bound() -> Value:
+        value = Value(CONSTANT)
+        value.uses, value.grain, value.is_column, value.may_be_null = (
+            frozenset([USE]),
+            1,
+            True,
+            False,
+        )
+        return value
+
+    def literal(self, text: str) -> Value:
+        """The value of a literal that mentions the batch."""
+        unknown = Value(CONSTANT, inputs=[self.start])
+        if not (match := _TIME.fullmatch(text)):
+            return unknown
+        try:
+            time = datetime.fromisoformat(f"{match[1]}T{match[2] or '00:00:00'}+00:00")
+        except ValueError:
+            return unknown
+        value, mark = min(
+            (self.start, BATCH_START), (self.end, BATCH_END), key=lambda b: abs(b[1] - time)
+        )
+        # The first of a month, or another month's same day, is not a fixed distance from every batch.
+        if time.day == 1 or (time.day == mark.day and time.date() != mark.date()):
+            return unknown
+        if (time.minute, time.second) in ((0, 0), (59, 59)):
+            grain = DAY if f"{time:%H%M}" in ("0000", "2359") else HOUR
+            value = value.moved(Link.proved(Relation.floor(grain)), grain)
+            mark = mark.replace(minute=0, second=0)
+        offset = (time - mark) // timedelta(seconds=1)
+        return value.moved(Link.proved(Relation.seconds(offset)), 1 if offset % DAY else None)
+
+    def holding(self, bounds: Bounds) -> Relation:
+        """Every batch whose start and end are within `bounds` overlaps this."""
+        start, end, instant = (
+            bounds[value].limit if value in bounds else ALL_TIME
+            for value in (self.start, self.end, self.instant)
+        )
+        if start is ALL_TIME and end is ALL_TIME:
+            return instant
+        end = end.then(_LAST_SECOND)
+        span = start.onward() & end.onward() & start.backward() & end.backward()
+        # Where the two ends pass each other, a batch has to hold both, and so it holds the last.
+        lasts = Relation.of(Span(last, last) for _, last in span.spans if last is not None)
+        return (span | lasts) & instant
+
+
+class Cut(Rows):
+    """A filter on the batch, seen as a change: it takes away rows, which `value` dates."""
+
+    def __init__(self, rows: Rows, value: Value, batches: Relation, fragment: str) -> None:
+        super().__init__(rows)
+        self.value, self.batches, self.fragment = value, batches, fragment
+        self.table: str | None = None
+        self.seed = Seed(self, value)
+        self.origins |= {self}
+
+    def _changes(self, seed: Seed) -> list[Change]:
+        if seed.origin is not self:
+            return super()._changes(seed)
+        doubt = Doubt(Cause.OTHER_COLUMN, self.fragment)
+        return [Change(deduce({self.value: IDENTITY}, self.inputs), always(doubt))]

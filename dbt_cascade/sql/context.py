@@ -1,0 +1,145 @@
+"""What all the selects of one statement share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import traverse_scope
+
+from dbt_cascade.sql import batches
+from dbt_cascade.sql.batches import Batch, Cut
+from dbt_cascade.sql.dialects import Dialect
+from dbt_cascade.sql.inputs import Table
+from dbt_cascade.sql.links import Cause, Doubt
+from dbt_cascade.sql.parsing import Node, fold_names, fragment, quietly, spelling
+from dbt_cascade.sql.queries import Query
+from dbt_cascade.sql.reading import Column, EarlyTrim, MergeSafety
+from dbt_cascade.sql.rows import Blur
+from dbt_cascade.sql.tables import Scan
+from dbt_cascade.sql.values import Value
+
+if TYPE_CHECKING:
+    from dbt_cascade.sql.names import Names
+
+Reader = Callable[["Context", Node, int, "Names | None"], Query]
+
+
+class Context:
+    def __init__(self, tree: Node, dialect: Dialect, tables: Mapping[str, Table], reader: Reader):
+        self.dialect, self.tables, self._reader = dialect, tables, reader
+        self.batch = Batch()
+        self.scans: dict[str, Scan] = {}
+        self.cuts: list[Cut] = []
+        self.early_trims: list[Callable[[], EarlyTrim]] = []
+        """To be called once the whole statement is read."""
+        self.batch_uses: list[MergeSafety] = []
+        self.row_uses: set[Column] = set()
+        self.identifiers = list(tree.find_all(exp.Identifier))
+        self._names = fold_names(self.identifiers, dialect)
+        self._fragments: dict[int, tuple[Node, str]] = {}
+        self._ctes: dict[str, list[Node]] = {}
+        self._cte_queries: dict[int, Query] = {}
+        for identifier in self.identifiers:
+            cte = identifier.parent.parent if identifier.parent else None
+            if (
+                isinstance(cte, exp.CTE)
+                and identifier.arg_key == "this"
+                and identifier.parent.arg_key == "alias"
+            ):
+                self._ctes.setdefault(identifier.name.lower(), []).append(cte)
+        self._definitions = self._resolve_ctes(tree) if self._ctes else {}
+
+    @property
+    def names(self) -> set[str]:
+        return set(self._names.values())
+
+    def name(self, identifier: Node) -> str:
+        if not isinstance(identifier, exp.Identifier):
+            return str(identifier.name).lower() if identifier else ""
+        text = identifier.name
+        return self._names.get(spelling(text, identifier.quoted)) or str(text).lower()
+
+    def fragment(self, node: Node) -> str:
+        if id(node) not in self._fragments:
+            self._fragments[id(node)] = node, fragment(node, self.dialect)
+        return self._fragments[id(node)][1]
+
+    def doubt(self, cause: Cause, node: Node) -> Doubt:
+        return Doubt(cause, self.fragment(node))
+
+    def query(self, node: Node, depth: int, outer: Names | None) -> Query:
+        return self._reader(self, node, depth, outer)
+
+    def table(self, node: Node) -> Query:
+        """What a name in FROM stands for: a CTE, an input, or a table that never changes."""
+        name = node.name.lower()
+        if cte := self._definitions.get(id(node)):
+            if id(cte) not in self._cte_queries:
+                self._cte_queries[id(cte)] = self.query(cte, 0, None)
+            return self._cte_queries[id(cte)]
+        if name in self.tables and name not in self._ctes:
+            return self.scan(name).query
+        return self.unknown(node, 0, Cause.RECURSION if name in self._ctes else None)
+
+    def scan(self, name: str) -> Scan:
+        if name not in self.scans:
+            self.scans[name] = Scan(name, self.tables[name], self.batch, self.fragment)
+            self.cuts += self.scans[name].cuts
+        return self.scans[name]
+
+    def unknown(self, node: Node, depth: int, cause: Cause | None = None) -> Query:
+        """Rows of which nothing is known, but that they depend on the inputs that `node` names."""
+        names = sorted(set(self._inputs_in(node, set())))
+        self.row_uses.update(Column(name, "*") for name in names)
+        doubt = Doubt(cause or Cause.UNKNOWN_SYNTAX, self.fragment(node) if names else "")
+        rows = Blur([self.scan(name).query for name in names], 0, doubt)
+
+        def column(name: str) -> Value:
+            value = Value(depth)
+            value.node = node
+            value.origins = frozenset(Column(table, name) for table in names)
+            return value
+
+        return Query([rows], depth, [], column)
+
+    def _inputs_in(self, node: Node, seen: set[str]) -> Iterator[str]:
+        for part in node.find_all(exp.Identifier, exp.Literal):
+            if batches.is_mentioned(part.name):
+                self.row_uses.add(batches.USE)
+            for word in set(re.findall(r"\w+", part.name.lower())) & self.tables.keys():
+                yield word
+            name = part.name.lower()
+            if name in self._ctes and name not in seen:
+                seen.add(name)
+                for cte in self._ctes[name]:
+                    yield from self._inputs_in(cte, seen)
+
+    def _resolve_ctes(self, tree: Node) -> dict[int, Node]:
+        """The CTE that each table name means. A recursive use is left out."""
+        for identifier in self.identifiers:
+            is_table = isinstance(identifier.parent, exp.Table | exp.TableAlias)
+            if is_table and identifier.name.lower() in self._ctes:
+                identifier.set("this", self.name(identifier))  # Scopes compare names as they are.
+        with quietly():
+            scopes = traverse_scope(tree)
+        found = {}
+        for scope in scopes:
+            for table in scope.tables:
+                source = None if table.db else scope.cte_sources.get(table.name)
+                cte = source and source.expression.find_ancestor(exp.CTE)
+                if cte and cte.alias == table.name and not _is_recursive(table, cte):
+                    found[id(table)] = cte
+        return found
+
+
+def _is_recursive(table: Node, cte: Node) -> bool:
+    """Whether `table` stands in `cte`, or in another CTE of its name that may call itself."""
+    around = table.find_ancestor(exp.CTE)
+    while around:
+        if around is cte or (around.alias == table.name and around.parent.args.get("recursive")):
+            return True
+        around = around.find_ancestor(exp.CTE)
+    return False

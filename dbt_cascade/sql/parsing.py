@@ -1,0 +1,112 @@
+"""From text to a syntax tree, and from a part of the tree back to a line for people."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, ParseError
+
+from dbt_cascade.sql.dialects import Dialect
+from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
+
+# The base class of the tree has another name in some of the releases that we support.
+Node = Any
+
+_LONGEST_FRAGMENT = 160
+_BOUNDS = {
+    re.compile(rf"'{bound:%Y-%m-%d}(?:[ T]{bound:%H:%M:%S}[^']*)?'"): f"<batch {word}>"
+    for bound, word in ((BATCH_START, "start"), (BATCH_END, "end"))
+}
+
+
+def parse(sql: str, dialect: Dialect) -> Node:
+    """The one query in `sql`. Raises sqlglot's errors."""
+    with quietly():
+        found = sqlglot.parse(sql, read=grammar(dialect.name))
+    statements = [s for s in found if s and not isinstance(s, exp.Semicolon)]
+    if len(statements) != 1 or not isinstance(statements[0], exp.Query):
+        raise ParseError("the text is not one select statement")
+    return statements[0]
+
+
+def fragment(node: Node, dialect: Dialect) -> str:
+    rules = grammar(dialect.name)
+    text = node.sql(rules, comments=False, unsupported_level=ErrorLevel.IGNORE)
+    for pattern, words in _BOUNDS.items():
+        text = pattern.sub(words, text)
+    return one_line(text)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_FRAGMENT else f"{line[: _LONGEST_FRAGMENT - 3]}..."
+
+
+def fold_names(identifiers: list[Node], dialect: Dialect) -> dict[str, str]:
+    """The lower-case name for each spelling. Names that only their case tells apart stay apart."""
+    rules = grammar(dialect.name)
+    spellings: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
+    for identifier in identifiers:
+        spellings[identifier.name.lower()].add((identifier.name, identifier.quoted))
+
+    def meaning(name: str, quoted: bool) -> str:
+        return str(rules.normalize_identifier(exp.Identifier(this=name, quoted=quoted)).name)
+
+    folded = {}
+    for lower, found in spellings.items():
+        meanings = {key: meaning(*key) for key in found} if len(found) > 1 else {}
+        is_mixed = len(set(meanings.values())) > 1
+        for name, quoted in found:
+            is_plain = not is_mixed or meanings[name, quoted] == meaning(lower, False)
+            folded[spelling(name, quoted)] = lower if is_plain else f'"{meanings[name, quoted]}"'
+    return folded
+
+
+def spelling(name: str, quoted: bool) -> str:
+    return f'"{name}"' if quoted else name
+
+
+def argument(node: Node, name: str) -> Node:
+    """sqlglot 28 put an underscore after `from`, `with` and `except`."""
+    return node.args.get(f"{name}_") or node.args.get(name)
+
+
+def clauses(node: Node) -> set[str]:
+    """The names of the parts that `node` has."""
+    return {name.rstrip("_") for name, part in node.args.items() if part}
+
+
+def function_name(function: Node) -> str:
+    """`rownumber`, whether or not sqlglot knows the function."""
+    name = function.name if isinstance(function, exp.Anonymous) else function.key
+    return str(name).lower().replace("_", "")
+
+
+def bare(node: Node) -> Node:
+    while isinstance(node, exp.Paren | exp.Alias):
+        node = node.this
+    return node
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """sqlglot logs what it does not know, where we give a doubt."""
+    logger = logging.getLogger("sqlglot")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
+
+
+@cache
+def grammar(name: str) -> sqlglot.Dialect:
+    return sqlglot.Dialect.get_or_raise(name if sqlglot.Dialect.get(name) else "")

@@ -1,0 +1,163 @@
+"""The output columns of a select, with `*` expanded as far as the columns are known."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from dbt_cascade.sql.intervals import integer
+from dbt_cascade.sql.parsing import Node, argument, bare, clauses
+from dbt_cascade.sql.queries import Query, Slot, Source
+from dbt_cascade.sql.rows import Rows
+from dbt_cascade.sql.terms import Terms
+from dbt_cascade.sql.values import CONSTANT, Value
+
+
+class SelectList:
+    def __init__(self, items: list[Node], terms: Terms) -> None:
+        self._items, self._terms, self._names = items, terms, terms.names
+        self._name = terms.context.name
+        self.slots: list[Slot] = []
+        self._stars: list[tuple[list[Source], set[str]]] = []
+        self._layout: list[Hashable] = []
+        self._is_in_order = True
+        self._unknown: Value | None = None
+        self._reading: set[int] = set()
+
+    def declare_aliases(self, select: Node) -> None:
+        for name, cte, is_own in _scalar_ctes(select):
+            # An inner select may have a column of that name, so there it could be either.
+            self._names.aliases.setdefault(
+                name, partial(self._value if is_own else self._unsure, cte.this)
+            )
+        aliases = [item for item in self._items if isinstance(item, exp.Alias)]
+        for item in reversed(aliases):
+            self._names.aliases[self._name(item.args["alias"])] = partial(self._value, item)
+        for item in aliases:
+            name = self._name(item.args["alias"])
+            is_own = any(self._name(c.this) == name for c in item.find_all(exp.Column))
+            if not is_own and any(isinstance(i, exp.Star) and not clauses(i) for i in self._items):
+                self._names.sole_aliases.add(name)
+
+    def read(self) -> None:
+        for item in self._items:
+            star = item.this if isinstance(item, exp.Column) else item
+            if isinstance(star, exp.Star):
+                self._star(item, star)
+            elif _is_many_columns(item):
+                self._unknown = self._terms.value(item)
+            else:
+                self._add(self._output_name(item), self._value(item) or self._terms.value(item))
+
+    def _value(self, item: Node) -> Value | None:
+        if id(item) in self._reading:
+            return None
+        self._reading.add(id(item))
+        clause, self._terms.clause = self._terms.clause, "early"
+        value = self._terms.value(item)
+        self._terms.clause = clause
+        self._reading.remove(id(item))
+        return value
+
+    def _unsure(self, item: Node) -> Value | None:
+        value = self._value(item)
+        return value and (
+            value if value.depth == CONSTANT else self._terms.whole_rows(item, self._names.sources)
+        )
+
+    def _output_name(self, item: Node) -> str:
+        if isinstance(item, exp.Alias):
+            return self._name(item.args["alias"])
+        while isinstance(item, exp.Cast) and self._terms.context.dialect.name in (
+            "postgres",
+            "redshift",
+        ):
+            item = item.this
+        return self._name(bare(item).this) if isinstance(bare(item), exp.Column) else ""
+
+    def _add(self, name: str, value: Value) -> None:
+        # With a name twice, DuckDB gives it to the first column, which may be one of `*`.
+        for sources, left_out in self._stars:
+            columns = [source.column(name) for source in sources if name not in left_out]
+            if any(c and c.uses <= value.uses and c is not value for c in columns) and name:
+                value = Value(self._terms.depth, inputs=[value])
+        self.slots.append((name, value))
+        self._layout.append(name)
+
+    def _star(self, item: Node, star: Node) -> None:
+        names, terms = self._names, self._terms
+        source = names.source(self._name(item.args.get("table"))) if item is not star else None
+        sources, merged = ([source], {}) if source else (names.sources, names.using(names.sources))
+        dropped = argument(star, "except") or []
+        is_plain = clauses(star) <= {"except", "replace", "rename"} and not any(
+            c.args.get("table") for c in dropped
+        )
+        if (item is not star and not source) or not is_plain:
+            self._unknown = terms.whole_rows(item, names.sources)
+            return
+        left_out = {column.name.lower() for column in dropped}
+        replaced = {r.alias.lower(): terms.value(r) for r in star.args.get("replace") or ()}
+        new_names = {r.this.name.lower(): r.alias.lower() for r in star.args.get("rename") or ()}
+        found = list(merged.items())
+        found += [(n, s.own(v)) for s in sources for n, v in s.query.slots if n not in merged]
+        for name in sorted((replaced.keys() | new_names.keys()) - dict(found).keys()):
+            found += [(name, value) for value in [names.column(name, sources)] if value]
+        for name, value in found:
+            if name not in left_out:
+                self.slots.append((new_names.get(name, name), replaced.get(name, value)))
+        self._layout += [source.query.layout for source in sources]
+        if left_out or merged or new_names:
+            self._layout.append(
+                (len(sources), frozenset(left_out), tuple(merged), tuple(new_names.items()))
+            )
+        self._is_in_order &= not merged and all(source.query.is_in_order for source in sources)
+        if open_sources := [source for source in sources if source.query.is_open]:
+            self._stars.append((open_sources, left_out | new_names.keys()))
+
+    def key(self, node: Node, *, is_group: bool = False) -> Value | None:
+        """An item of GROUP BY, ORDER BY or DISTINCT ON, which may be a position or an alias."""
+        if isinstance(node, exp.Literal):
+            position = integer(node) or 0
+            is_known = self._is_in_order and not self._unknown and 0 < position <= len(self.slots)
+            return self.slots[position - 1][1] if is_known else None
+        if isinstance(node, exp.Column) and not node.table:
+            name = self._name(node.this)
+            alias = self._names.aliases[name]() if name in self._names.aliases else None
+            # If GROUP BY means a column of that name, the alias is still the same throughout a group.
+            if alias and not (is_group and self._terms.many_rows in alias.owners):
+                return alias
+        return self._terms.value(node)
+
+    def plain(self) -> list[Value]:
+        return [value for _, value in self.slots if self._terms.many_rows not in value.owners]
+
+    def query(self, rows: Rows) -> Query:
+        is_open = bool(self._stars or self._unknown)
+        query = Query([rows], self._terms.depth, self.slots, self._other if is_open else None)
+        query.is_in_order &= self._is_in_order
+        if not self._unknown:
+            query.layout = self._layout[0] if len(self._layout) == 1 else tuple(self._layout)
+        return query
+
+    def _other(self, name: str) -> Value | None:
+        sources = [s for sources, left_out in self._stars if name not in left_out for s in sources]
+        return self._names.column(name, sources) or self._unknown
+
+
+def _scalar_ctes(select: Node) -> Iterator[tuple[str, Node, bool]]:
+    """ClickHouse's `with <expression> as name`, and whether it is of this very select."""
+    around = select
+    while around:
+        ctes = argument(around, "with")
+        for cte in ctes.expressions if ctes else ():
+            if cte.args.get("scalar") and select.find_ancestor(exp.CTE) is not cte:
+                yield cte.alias.lower(), cte, around is select
+        around = around.parent
+
+
+def _is_many_columns(item: Node) -> bool:
+    if isinstance(item, exp.Aliases | exp.Explode | exp.Unnest) or item.is_star:
+        return not isinstance(item, exp.Query)
+    return item.key == "apply" or item.find(exp.Columns) is not None

@@ -95,7 +95,9 @@ class Link(NamedTuple):
         limit, may_be_null = self.limit & other.limit, self.may_be_null and other.may_be_null
         kept = self if limit == self.limit else other if limit == other.limit else None
         kept = kept or self._with(other, self.relation, limit, max(self.margin, other.margin))
-        if kept.doubt and (limit.is_bounded or self.is_proved or other.is_proved):
+        if (kept.doubt or kept.relation != limit) and (
+            limit.is_bounded or self.is_proved or other.is_proved
+        ):
             kept = kept._replace(relation=limit, doubt=None)
         return kept if kept.may_be_null == may_be_null else kept._replace(may_be_null=may_be_null)
 

@@ -24,7 +24,8 @@ _SECONDS = {Grain.HOUR: HOUR, Grain.DAY: DAY, Grain.WEEK: WEEK}
 _MONTHS = {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.YEAR: 12}
 
 
-_MOST_SPANS = 64
+# Enough for 200 separate days, or for a few spans that each take several calendar steps.
+_MOST_DETAIL = 400
 _SAMPLES = Ranges(
     Window(start, start + length)
     for number, length in enumerate([timedelta(days=1), timedelta(hours=1), _SECOND] * 2)
@@ -53,7 +54,7 @@ class Relation:
     @classmethod
     def of(cls, spans: Iterable[Span]) -> Relation:
         distinct = set(spans)
-        if len(distinct) > _MOST_SPANS:
+        if sum(len(end or ()) ** 2 for span in distinct for end in span) > _MOST_DETAIL:
             distinct = {_around(distinct)}
         kept: list[Span] = []
         for span in sorted(distinct, key=_position) if len(distinct) > 1 else distinct:

@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind, Node
-from dbt_cascade.cascade.sql_checks import merge_safety, only_filters_by_batch
+from dbt_cascade.cascade.sql_checks import merge_safety, runs_as_one_batch
 from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
 from dbt_cascade.project.warehouse.batch_dependence import BatchDependence
 from dbt_cascade.project.warehouse.comparing import Part, Terms
@@ -62,7 +62,7 @@ class _Comparer:
                 self._record(ModelAudit(node, reason=reason))
                 continue
             uses_batch = self._dependence.uses_batch(node.unique_id)
-            if uses_batch and not only_filters_by_batch(self.workspace.graph, node):
+            if uses_batch and not runs_as_one_batch(self.workspace.graph, node):
                 by_batch.append(node)
             else:
                 whole = _one_batch(covered) if uses_batch else None

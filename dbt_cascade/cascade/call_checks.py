@@ -8,7 +8,7 @@ from dbt_cascade.cascade.findings import Problem
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_text import OUR_MACROS, READ_MACROS, Call, ModelText, text_of
 from dbt_cascade.cascade.reach import Side
-from dbt_cascade.cascade.sql_checks import trim_problems
+from dbt_cascade.cascade.trim_checks import trim_problems
 from dbt_cascade.time.grain import Grain
 
 

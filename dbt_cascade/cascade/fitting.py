@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 
 from dbt_cascade.cascade.reach import CENTURY, Offset, Reach, Side
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
 from dbt_cascade.time.relations import Relation
 
 _UNITS = (Grain.DAY, Grain.HOUR, Grain.MONTH, Grain.YEAR)
@@ -20,7 +20,7 @@ _MID_MONTH = datetime(2026, 7, 15, tzinfo=timezone.utc)
 # Months and years are at their longest and shortest on either side of these.
 _TURNS = [
     datetime(year, month, 1, tzinfo=timezone.utc)
-    for year, month in product((2027, 2028, 2029), (1, 2, 3, 4, 8, 9))
+    for year, month in product((2027, 2028, 2029), (1, 2, 3, 4, 7, 8, 9, 10))
 ]
 _MOST_OFFSETS = 24
 
@@ -32,6 +32,7 @@ class Need:
     relation: Relation
     grain: Grain
 
+    @lru_cache(maxsize=256)  # noqa: B019  Equal needs share the answer, and most recur.
     def narrowest(self) -> Reach:
         window = Reach(self._side(looks_back=True), self._side(looks_back=False))
         return min([window, *self._with_offsets()], key=self.cost)
@@ -40,10 +41,7 @@ class Need:
         """The least lookback or lookahead in `unit`."""
 
         def is_enough(amount: int) -> bool:
-            side, everything = Side(amount, unit, to), Side("all")
-            return self._is_met_by(
-                Reach(side, everything) if looks_back else Reach(everything, side)
-            )
+            return self._is_met_by(_open_but_for(Side(amount, unit, to), looks_back))
 
         amount = _least(is_enough, CENTURY[unit])
         return Side("all", unit) if amount is None else Side(amount, unit, to)
@@ -54,10 +52,16 @@ class Need:
         return sum(reach.read_by(batch).duration // hour for batch, _ in self._sample)
 
     def _side(self, *, looks_back: bool) -> Side:
-        sides = [
-            self.amount(unit, looks_back=looks_back, to=to) for to in _PERIODS for unit in _UNITS
-        ]
-        return min(sides, key=lambda s: self.cost(Reach(back=s) if looks_back else Reach(ahead=s)))
+        def cost(side: Side) -> int:
+            return self.cost(Reach(back=side) if looks_back else Reach(ahead=side))
+
+        def is_enough(side: Side) -> bool:
+            return _open_but_for(side, looks_back).relation.covers(self.relation, self.grain)
+
+        if is_enough(Side()):
+            return Side()
+        sides = (self.amount(u, looks_back=looks_back, to=to) for to in _PERIODS for u in _UNITS)
+        return next(filter(is_enough, sorted(sides, key=cost)), Side("all"))
 
     def _with_offsets(self) -> Iterator[Reach]:
         """An offset for each batch that is read, or one for each run of them and a lookback."""
@@ -79,7 +83,10 @@ class Need:
 
     def _offsets_to(self, batch: Ranges, starts: list[datetime]) -> tuple[Offset, ...]:
         nearest_first = sorted(set(starts), key=lambda start: (abs(start - batch.start), start))
-        return tuple(min(_steps(batch.start, start), key=self._waste) for start in nearest_first)
+        offsets = [min(_steps(batch.start, start), key=self._waste) for start in nearest_first]
+        # A step of months takes in the whole day, and so stands for each of its hours.
+        days = union(o.move(batch) for o in offsets if o.unit is not Grain.HOUR)
+        return tuple(o for o in offsets if o.unit is not Grain.HOUR or o.move(batch) - days)
 
     def _waste(self, offset: Offset) -> int:
         """How many sample batches it takes to dates that they do not need: 365 days, for a year."""
@@ -93,6 +100,10 @@ class Need:
         instants = (turn - timedelta(hours=hours) for turn in _TURNS for hours in (0, 1, 25, 49))
         batches = dict.fromkeys(_batch_at(self.grain, instant) for instant in instants)
         return [(batch, self.relation.read_by(batch)) for batch in batches]
+
+
+def _open_but_for(side: Side, looks_back: bool) -> Reach:
+    return Reach(side, Side("all")) if looks_back else Reach(Side("all"), side)
 
 
 def _batch_at(grain: Grain, instant: datetime) -> Ranges:
@@ -111,7 +122,7 @@ def _steps(origin: datetime, target: datetime) -> Iterator[Offset]:
     }
     for unit, amount in amounts.items():
         if unit.back(origin, -amount) == target:
-            yield Offset(amount, unit)
+            yield Offset(amount, unit) if amount else Offset()
 
 
 def _least(is_enough: Callable[[int], bool], most: int) -> int | None:

@@ -12,7 +12,7 @@ from dbt_cascade.sql.dialects import dialect_of
 def query_span(sql: str, dialect: str) -> tuple[int, int] | None:
     """Without the comments around it and any last semicolon. None unless it is one statement."""
     try:
-        tokens = parsing._grammar(dialect_of(dialect).name).tokenize(sql)
+        tokens = parsing.grammar(dialect_of(dialect).name).tokenize(sql)
     except TokenError:
         return None
     while tokens and tokens[-1].token_type is TokenType.SEMICOLON:

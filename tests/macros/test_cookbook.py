@@ -1,10 +1,12 @@
 """The models of docs/cookbook.md, as printed there, give the rows of SQL that has no batches."""
 
 import re
+from datetime import date
 
 import pytest
 import yaml
 
+from dbt_cascade import Project
 from tests.harness import REPO
 from tests.macros.support import SERIAL, WAREHOUSES, dates, new_project
 
@@ -136,6 +138,14 @@ def builds(request, tmp_path_factory):
         yield {"first": first, "incremental": incremental, "full refresh": refresh}
 
 
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    with new_project(tmp_path_factory) as project:
+        project.write(FILES)
+        project.configure(models=yaml.safe_load(FILES["dbt_project.yml"])["models"])
+        return Project.load(project.dir)
+
+
 def test_every_model_on_the_page_is_compared():
     assert PAGE.count("```sql") == len(EXPECTED)
     assert {f"models/{name}.sql" for name in EXPECTED} <= set(FILES)
@@ -147,3 +157,21 @@ def test_the_rows_are_right_after_every_build(builds, name):
         rows, expected = tables[name]
         assert rows == expected, kind
     assert builds["first"][name] != builds["incremental"][name], "the late rows must matter"
+
+
+def test_check_finds_nothing(loaded):
+    assert loaded.check() == []
+
+
+def test_under_offsets_the_plan_has_just_the_days_whose_rows_changed(builds, loaded):
+    before, after = (builds[kind]["visits_yoy"][1] for kind in ("first", "incremental"))
+    changed = {"source:shop.visits": ["2025-02-02", "2026-02-01"]}
+    model = loaded.plan("visits_yoy", changed=changed, as_of="2026-02-07")["visits_yoy"]
+    planned = {batch.start.date() for batch in model.node.batch_size.split(model.ranges)}
+    assert planned == {day for day, *_ in set(after) - set(before)}
+
+
+def test_a_new_tier_rebuilds_no_earlier_order(loaded):
+    plan = loaded.plan(changed={"source:shop.tiers": "2026-02-02"}, as_of="2026-02-07")
+    assert plan["orders_tiered"].ranges.start.date() == date(2026, 2, 2)
+    assert not plan.stale

@@ -32,6 +32,8 @@ FIXED = {
     "models/other_meta.sql": "{{ config(meta={\"owner\": var('o', 'x')⟦, 'zhao': {'lookback': 6}⟧}) }}" + QUERY,
     "models/other_keys.sql": "{{ config(meta={'zhao': {'sparse': true⟦, 'lookback': 6⟧}}) }}" + QUERY,
     "models/narrow.sql": "{{ config(meta={'zhao': {\"lookback\" : «3»⟦6⟧ }}) }}" + WIDENED,
+    "models/expanded.sql": "{{ config(meta={'zhao': {'lookback': «3»⟦6⟧}}) }}"
+    + WIDENED.replace("('a')", "('a'«, expand_back=3, expand_back_unit='day'», alias='t')"),
     "models/untrimmed.sql": "{{ config(meta={'zhao': {'lookback': 6}}) }}\n"
     + OPEN + ROLLING.replace("⟦", "").replace("⟧", "") + CLOSE,
     "models/windows.sql": f"\ufeff{CONFIG}-- für Zoë\n{QUERY}\n\n".replace("\n", "\r\n"),
@@ -175,6 +177,7 @@ def test_what_cannot_be_fixed_is_left_as_it_was_and_the_reason_is_given(fixed, n
     assert contents(project)[name] == UNTOUCHED[name]
 
 
+@pytest.mark.versions
 def test_dbt_reads_the_edits_and_a_second_fix_changes_nothing(fixed):
     project, first = fixed
     second = Project.load(project.dir).fix()
@@ -191,6 +194,7 @@ def test_the_diff_writes_nothing_and_git_can_apply_it(unfixed, tmp_path):
     assert {name: (tmp_path / "copy" / name).read_bytes() for name in FIXED} == AFTER
 
 
+@pytest.mark.slow
 def test_it_writes_every_file_or_none(tmp_path, monkeypatch):
     from dbt_cascade.project.fixing import rewriting
 

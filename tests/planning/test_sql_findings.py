@@ -49,6 +49,9 @@ MODELS = {
     "right_offsets": (trimmed(joined(WREF, YEAR_AGO)), {"offsets": [0, "-1 year"]}, []),
     "no_leap_day": (trimmed(joined(WREF, YEAR_AGO)), {"offsets": [0, -365]}, ["window_too_narrow"]),
     "own_date_left_out": (trimmed(joined(WREF, YEAR_AGO)), {"offsets": ["-1 year"]}, ["window_too_narrow"]),
+    "own_date_by_ref": (
+        trimmed(f"select day + 7 as day, x from {WREF} union all select day, x from {REF}"), {"offsets": [-7]}, []
+    ),
     # Right if these are dates, which the SQL does not show.
     "strict_bound": (trimmed(joined(WREF, STRICT)), {"lookback": 6}, []),
     "strict_bound_short": (trimmed(joined(WREF, STRICT)), {"lookback": 5}, ["window_too_narrow"]),
@@ -112,7 +115,7 @@ def test_findings(project, name):
         ("a_day_short", True, "preceding", "lookback 6 days"),
         ("plain_frame", False, "preceding", "dbt_cascade.wref()"),
         ("plain_shift", False, "day + 2", "check --fix"),
-        ("merged_start_as_the_day", True, "<batch start>", "merge_batches: 1"),
+        ("merged_start_as_the_day", True, "day", "merge_batches: 1"),
         ("left_over", True, "zhao_utils.wref('a')", "Write dbt_cascade.wref()."),
         ("misspelt", True, "dbt_cascade.wreff('a')", "Did you mean 'wref'?"),
     ],
@@ -130,6 +133,7 @@ def test_a_plan_that_would_run_it_is_refused(project, name):
         project.plan(f"a {name}", **JULY_1)
 
 
+@pytest.mark.versions
 def test_a_plan_reports_a_hidden_edge_wherever_it_is(project):
     warnings = {w.model: w.message for w in project.plan("a", **JULY_1).warnings}
     assert set(warnings) == {"left_over", "misspelt"}

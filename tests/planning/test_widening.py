@@ -45,6 +45,7 @@ def widened(block, needs, grain=DAY):
         (ago(-4).through(ago(3)), {"lookback": 3, "lookahead": 4}),
         (TO_DATE, {"lookback_to": "month"}),
         (Relation.whole(Grain.WEEK), {"lookback_to": "week", "lookahead_to": "week"}),
+        (Relation.floor(Grain.QUARTER), {"lookahead_to": "quarter"}),
         (SAME.onward(), {"lookback": "all"}),
         (ALL_TIME, {"lookback": "all", "lookahead": "all"}),
         (ago(2), {"offsets": ["-2 days"]}),
@@ -65,6 +66,7 @@ def test_other_grains():
         "lookback_to": "day",
         "lookahead_to": "day",
     }
+    assert widened({}, {"a": ago(1, YEAR)}, HOUR) == {"offsets": ["-1 year"]}
     assert widened({}, {"a": SAME | ago(1, YEAR)}, MONTH) == {"offsets": [0, "-1 year"]}
 
 

@@ -123,6 +123,11 @@ def test_it_judges_hand_written_batches_and_plans_only_what_a_rebuild_cures(proj
         "by_hand": by_hand(6),
         "short_by_hand": by_hand(3),
         "labelled": f"select cast({bound('start')} as date) as day, sum(x) as x from {ref}",
+        "priced": f"""
+            with d as (select * from {ref})
+            select d.day, p.x from d, {{{{ ref('daily').render() }}}} as p
+            where p.day >= {bound("start")} and p.day < {bound("end")}
+        """,
         "plain_frame": WEEKLY.format(ref),
         "plain_lag": f"select day, x, lag(x) over (order by day) as before from {ref}",
     }
@@ -137,6 +142,7 @@ def test_it_judges_hand_written_batches_and_plans_only_what_a_rebuild_cures(proj
         "by_hand": ([3], []),
         "short_by_hand": ([5, 6, 7, 8], [5, 6, 7, 8]),
         "labelled": ([3], []),
+        "priced": ([], []),
         "plain_frame": ([2, 3, 4, 5, 6, 7, 8], [2, 3, 4, 5, 6, 7, 8]),
         "plain_lag": ([2, 3, 4, 5, 6, 7, 8], [2, 4, 5, 6, 7, 8]),
     }

@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from dbt_cascade.project.fixing.edits import BOM, CannotFixError, Edit
-from dbt_cascade.project.fixing.tags import items_in, tags_in
+from dbt_cascade.project.fixing.tags import Token, items_in, tags_in
 from dbt_cascade.sql.query_span import query_span
 
 _OPENING = "select * from (\n"
 _CLOSING = "\n) as windowed\nwhere {{ dbt_cascade.in_batch() }}"
 _SILENT_STATEMENTS = ("set", "do", "macro", "call")
+_NO_NESTED_CTES = ("fabric", "sqlserver", "synapse")
 _COMMENT_ON_LINE = re.compile(r"[ \t]*--[^{\r\n]*(?=[\r\n]|$)")
 
 
 def widened_reads(text: str, macro: str, names: tuple[str, ...]) -> Iterator[Edit]:
-    """Turn each ref() or source() whose arguments end with `names` into wref() or wsource()."""
+    """Make each ref() or source() whose arguments end with `names` read the declared window."""
     for tag in tags_in(text):
         for call in tag.calls(macro):
             arguments, rest = items_in(call[1:])
-            given = tuple(item[0].text.strip("'\"") for item in arguments if len(item) == 1)
             is_taken_apart = bool(rest) and rest[0].text == "."  # As by .render().
-            if given[-len(names) :] == names and not is_taken_apart:
+            if _ends_with(arguments, names) and not is_taken_apart:
                 yield Edit.insert(call[0].start, "dbt_cascade.w")
+        # An `expand_*` argument may only repeat meta.zhao, which is about to change.
+        for call in tag.calls(f"w{macro}", in_package=True):
+            arguments, _ = items_in(call[1:])
+            for before, argument in pairwise(arguments if _ends_with(arguments, names) else ()):
+                if argument[0].text.startswith("expand_"):
+                    yield Edit(before[-1].end, argument[-1].end, "")
+
+
+def _ends_with(arguments: list[Sequence[Token]], names: tuple[str, ...]) -> bool:
+    given = tuple(argument[0].text.strip("'\"") for argument in arguments if len(argument) == 1)
+    return given[-len(names) :] == names
 
 
 def trim(text: str, dialect: str) -> list[Edit]:
@@ -32,6 +44,10 @@ def trim(text: str, dialect: str) -> list[Edit]:
     if span is None:
         raise CannotFixError("its query has no plain start and end to put the trim around")
     start, end = span
+    if dialect in _NO_NESTED_CTES and text[start:end].lower().startswith("with"):
+        raise CannotFixError(
+            "the trim would put its CTEs in a subquery, which T-SQL does not allow"
+        )
     if comment := _COMMENT_ON_LINE.match(text, end):
         end = comment.end()
     return [Edit.insert(start, _OPENING), Edit.insert(end, _CLOSING)]

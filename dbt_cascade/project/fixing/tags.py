@@ -43,11 +43,11 @@ class Tag:
         is_assignment = word == "set" and any(token.text == "=" for token in self.tokens)
         return -1 if word.startswith("end") else int(word in _BLOCKS and not is_assignment)
 
-    def calls(self, name: str) -> Iterator[Sequence[Token]]:
-        """The tokens from each bare call of `name` to the end of the tag."""
+    def calls(self, name: str, in_package: bool = False) -> Iterator[Sequence[Token]]:
+        """The tokens from each call of `name` to the end of the tag. By default, only bare calls."""
         words = ["", *(token.text for token in self.tokens), ""]
         for index, word in enumerate(words[1:-1]):
-            if word == name and words[index] != "." and words[index + 2] == "(":
+            if word == name and (in_package or words[index] != ".") and words[index + 2] == "(":
                 yield self.tokens[index:]
 
 

@@ -1,0 +1,61 @@
+"""Whether a model that reads beyond its batch cuts its output back to it, and late enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+from dbt_cascade.cascade.batch_reads import is_enough
+from dbt_cascade.cascade.findings import Problem
+from dbt_cascade.cascade.graph import Graph, Node
+from dbt_cascade.cascade.model_sql import Way, as_written
+from dbt_cascade.cascade.model_text import ModelText
+from dbt_cascade.cascade.sql_checks import filters_by_hand, link_to
+from dbt_cascade.sql import Reading
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.relations import SAME
+
+_TRIM = "select * from <the CTE that holds the query> where {{ dbt_cascade.in_batch() }}"
+_UNTRIMMED = "it reads beyond its batch and does not trim its output, which corrupts other batches."
+_MISPLACED = "the trim removes rows around the batch before the SQL that needs them sees them."
+_ENDS = SAME.backward(), SAME.onward()
+
+
+def trim_problems(graph: Graph, node: Node, text: ModelText) -> Iterator[Problem]:
+    readings = [query.reading for query in graph.sql(node).queries if not query.reading.failure]
+    # The text may name a trim that a comment then takes out of the SQL.
+    is_in_sql = not readings or any(r.other_batch_use or filters_by_hand(r) for r in readings)
+    if not (text.names_trim and is_in_sql):
+        yield Problem("untrimmed", _UNTRIMMED, f"End it with `{_TRIM}`.", True)
+    column = graph.source.event_column(str(node.event_time)).name
+    starved = [sql for r in readings for sql in _windows_beside_trims(r, column, node.batch_size)]
+    if starved := starved or list(_fed_by_trims(graph, node)):
+        fix = f"Take it out of there, and end the model with `{_TRIM}`."
+        fragment = as_written(starved[0], graph.parents(node))
+        yield Problem("trim_misplaced", _MISPLACED, fix, True, fragment)
+
+
+def _windows_beside_trims(reading: Reading, column: str, grain: Grain) -> Iterator[str]:
+    """Window functions that look past an end of the batch, in a select that is cut off there."""
+    for trim, end in product(reading.early_trims, _ENDS):
+        if end.covers(trim.batches, grain) and not end.covers(trim.link.limit, grain):
+            # `day + 6 >= START` cuts at the start too, but keeps all that a trailing week needs.
+            same = (kept for kept in filters_by_hand(reading) if kept.fragment == trim.filter)
+            if not all(kept.batches.covers(link_to(kept, column).limit, grain) for kept in same):
+                yield trim.window
+
+
+def _fed_by_trims(graph: Graph, node: Node) -> Iterator[str]:
+    """Frames and joins that need what wref() gives, and that a filter above them takes away."""
+    grain = node.batch_size
+    for parent in graph.parents(node):
+        for read in graph.edge(node, parent).reads if node.reach(parent) else ():
+            link, seen = read.link, read.seen
+            if read.way is not Way.WINDOW or not link.is_proved or is_enough(seen, link, grain):
+                continue
+            if read.reading.other_batch_use:  # As in `day = START`.
+                is_cut = seen.stays_within(grain) and bool(link.evidence)
+            else:  # Otherwise it is the window that is too narrow.
+                is_cut = is_enough(node.reach(parent).relation, link, grain)
+            if is_cut:
+                yield "; ".join(link.evidence)

@@ -6,10 +6,12 @@ nothing until a name is asked for.
 
 TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
 if TYPE_CHECKING:
+    from dbt_cascade.api.applying import Applied as Applied
     from dbt_cascade.api.auditing import Audit as Audit
     from dbt_cascade.api.plan_result import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
     from dbt_cascade.api.resuming import resume as resume
+    from dbt_cascade.api.shortcuts import apply as apply
     from dbt_cascade.api.shortcuts import audit as audit
     from dbt_cascade.api.shortcuts import check as check
     from dbt_cascade.api.shortcuts import plan as plan
@@ -19,11 +21,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Applied": "api.applying",
     "Audit": "api.auditing",
     "CascadeError": "errors",
     "Plan": "api.plan_result",
     "Project": "api.projects",
     "Window": "time.ranges",
+    "apply": "api.shortcuts",
     "audit": "api.shortcuts",
     "check": "api.shortcuts",
     "plan": "api.shortcuts",
@@ -33,11 +37,22 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name == "plugins":
+        return _plugins()
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def _plugins() -> list[type]:
+    """dbt asks for these in every command, and must not fail for our sake."""
+    try:
+        from dbt_cascade.plugin import RetryGuard
+    except Exception:
+        return []
+    return [RetryGuard]
 
 
 def __dir__() -> list[str]:

@@ -22,7 +22,7 @@ class ModelError(CascadeError):
 
 
 class StrictError(CascadeError):
-    """Under `strict=True`, the plan has warnings or leaves something stale."""
+    """Under `strict=True`, the plan has warnings, leaves something stale or has changed."""
 
     def __init__(self, message: str, plan: Any = None) -> None:
         super().__init__(message)
@@ -36,6 +36,14 @@ class OutputError(CascadeError):
 
 class ResumeError(CascadeError):
     """The job is missing, or dbt's results belong to another run."""
+
+
+class UnsafeJobError(CascadeError):
+    """Running the job here would lose rows or write wrong ones, so nothing was built."""
+
+
+class JobRunningError(CascadeError):
+    """Another process is running the job."""
 
 
 class WarehouseError(CascadeError):

@@ -1,10 +1,17 @@
-"""Counts and lists as they stand in a sentence."""
+"""Counts and lists as they stand in a sentence, and where sentences go."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 
 _SHOWN = 3
+
+
+def say(*lines: str) -> None:
+    """Results go to stdout, and all else to stderr."""
+    for line in lines:
+        print(line, file=sys.stderr, flush=True)
 
 
 def counted(count: int, noun: str) -> str:

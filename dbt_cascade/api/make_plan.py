@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
+from pathlib import Path
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request
 from dbt_cascade.api.warehouse_changes import ask_warehouse
-from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.api.workspace import Selected, Workspace
 from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
 from dbt_cascade.cascade.build_outcome import cascade
@@ -18,8 +19,11 @@ from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
 from dbt_cascade.cascade.start import Found, Selection, Start
 from dbt_cascade.errors import ModelError, RequestError, StrictError
+from dbt_cascade.execution.job import Scope
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.summary import warning_lines
+from dbt_cascade.project.secrets import refuse_secrets
+from dbt_cascade.project.selecting import Criteria, state_methods
 from dbt_cascade.time.ranges import NEVER, Ranges
 from dbt_cascade.time.text import as_utc
 
@@ -43,12 +47,6 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     else:
         start = _start_from_dates(request, selection, anchor, as_of)
 
-    max_days = workspace.settings.max_days
-    outcome = cascade(selection, start, max_days, workspace.launch.standalone_command)
-    if not request.compat:  # A project that is yet to move would fail the checks.
-        warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
-        outcome = replace(outcome, warnings=warnings)
-
     dbt = workspace.dbt
     origin = Origin(
         generated_at=now,
@@ -59,15 +57,39 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         start=start,
         manifest_path=str(dbt.manifest_path) if dbt.manifest_path else None,
         manifest_generated_at=as_utc(dbt.manifest.metadata.generated_at),
-        max_days=max_days,
+        max_days=workspace.settings.max_days,
     )
-    tests = () if request.no_tests else selected.tests
-    plan = Plan(origin, outcome, selection, tests, workspace.launch, dbt.hangs_at)
+    is_lasting = not state_methods(dbt, criteria)
+    scope = Scope(
+        criteria=criteria if is_lasting else None,
+        is_whole_project=request.criteria == Criteria(),
+        has_tests=not request.no_tests,
+    )
+    if request.no_tests:
+        selected = replace(selected, tests=())
+    # A project that is yet to move from zhao-dbt-plan would fail the checks.
+    plan = assemble(workspace, selected, origin, scope, is_checked=not request.compat)
     if request.compat:
         plan = ZhaoPlan.beside(plan, anchor)
     if request.strict and (plan.warnings or plan.stale):
         raise StrictError("\n".join(warning_lines(plan.warnings, plan.stale)), plan)
     return plan
+
+
+def assemble(
+    workspace: Workspace, selected: Selected, origin: Origin, scope: Scope, is_checked: bool = True
+) -> Plan:
+    """Every plan is made here, so this is where it is checked before anything records it."""
+    launch, dbt = workspace.launch, workspace.dbt
+    recorded = launch, scope, origin.selection, origin.manifest_path
+    refuse_secrets(repr(recorded), public=f"{dbt.root} {Path.home()} {dbt.target}")
+    outcome = cascade(selected.selection, origin.start, origin.max_days, launch.standalone_command)
+    if is_checked:
+        warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
+        outcome = replace(outcome, warnings=warnings)
+    return Plan(
+        origin, outcome, selected.selection, selected.tests, launch, dbt.hangs_at, workspace, scope
+    )
 
 
 def _and_below(node: Node) -> str:

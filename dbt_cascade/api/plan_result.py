@@ -9,25 +9,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dbt_cascade.api.request import Words
+from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import DbtTest
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Stale
 from dbt_cascade.cascade.start import Selection
-from dbt_cascade.cascade.walk import walk
 from dbt_cascade.errors import suggestion
-from dbt_cascade.execution import job_file
-from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job import Job, Scope, Unfinished
+from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step, build_steps, render_script
-from dbt_cascade.execution.tasks import Task, most_at_once, order_tasks
+from dbt_cascade.execution.tasks import Task, batches_past_horizon, most_at_once, order_tasks
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs.document import plan_document
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.tree import render_tree
-from dbt_cascade.project.settings import StrPath, absolute
-from dbt_cascade.time.ranges import DUSK
+from dbt_cascade.project.settings import StrPath
 
 if TYPE_CHECKING:
     import agate
+
+    from dbt_cascade.api.applying import Applied
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,9 @@ class Plan:
     _tests: tuple[DbtTest, ...]
     _launch: Launch
     _hangs_at: int | None
+    _workspace: Workspace
+    _scope: Scope
+    _inherited: Unfinished | None = None
 
     @property
     def models(self) -> tuple[PlannedModel, ...]:
@@ -117,20 +122,55 @@ class Plan:
         return plan_table(self.models)
 
     def to_job(self) -> Job:
-        origin, start, later = self.origin, self.origin.start, {}
-        if any(model.ranges.end >= start.horizon for model in self):
-            unbounded = walk(self._selection.graph, replace(start, horizon=DUSK))
-            later = {m.unique_id: unbounded[m.unique_id].ranges - m.ranges for m in self}
-        is_daily = start.source == "default_yesterday"
-        now = datetime.now(timezone.utc)
+        start, fingerprints = self.origin.start, self._workspace.fingerprints
+        owed = self._inherited.tasks if self._inherited else ()
+        replaced = {task.unique_id for task in owed if task.replaces_table}
         return Job(
-            self._tasks, self._job_launch, now, start.horizon, origin.follows_clock, is_daily, later
+            tuple(
+                replace(task, replaces_table=True) if task.unique_id in replaced else task
+                for task in self._tasks
+            ),
+            self._job_launch,
+            datetime.now(timezone.utc),
+            start,
+            self.origin.follows_clock,
+            self._scope,
+            batches_past_horizon(self._selection, start),
+            self._workspace.dbt.destination,
+            {model.unique_id: fingerprints.of(model.unique_id) for model in self if model.is_run},
+            frozenset(entry.unique_id for entry in self.stale),
+            self._inherited,
         )
 
-    def write_job(self, job_dir: StrPath | None = None) -> list[str]:
-        """Write the job, and return the arguments that make dbt or dbtRunner run it."""
-        default = Path(self.launch.project_dir) / job_file.DEFAULT_FOLDER
-        return job_file.write_job(self.to_job(), absolute(job_dir or default))
+    def write_job(
+        self, job_dir: StrPath | None = None, *, discard_unfinished: bool = False
+    ) -> list[str]:
+        """Write the job, and return the arguments that make dbt or dbtRunner run it.
+
+        It takes over what a started job in that folder has left unfinished.
+        """
+        from dbt_cascade.api.replanning import save
+
+        folder = JobFolder.find(job_dir, self.launch.project_dir)
+        return folder.retry_args(save(self, folder, discard_unfinished)[1].launch)
+
+    def apply(
+        self,
+        job_dir: StrPath | None = None,
+        *,
+        max_minutes: float | None = None,
+        replace: Words = (),
+        strict: bool = False,
+        discard_unfinished: bool = False,
+    ) -> Applied:
+        """Write the job and build it with dbt, on the project and the warehouse as they are now."""
+        from dbt_cascade.api.applying import Run
+
+        folder = JobFolder.find(job_dir, self.launch.project_dir)
+        run = Run.read(folder, max_minutes, replace, strict)
+        with folder.locked():
+            self.write_job(job_dir, discard_unfinished=discard_unfinished)
+            return run.of_saved_job()
 
     def write_script(self, path: StrPath) -> None:
         """Write the steps as a shell script that stops on failure."""

@@ -1,4 +1,4 @@
-"""Carry on after a job has failed or been stopped. It needs no dbt and no parse."""
+"""Say what a job's runs have left, and write the job for that. It needs no dbt and no parse."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-from dbt_cascade.execution import job_file
 from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.execution.journal import APPLY
+from dbt_cascade.execution.run_results import add_results
 from dbt_cascade.execution.tasks import Task
-from dbt_cascade.execution.work_left import read_results, remaining
-from dbt_cascade.project.settings import StrPath, absolute, find_project
+from dbt_cascade.execution.work_left import remaining
+from dbt_cascade.project.building import RESULTS_FILE
+from dbt_cascade.project.settings import StrPath, absolute
 from dbt_cascade.time.text import When, parse_as_of
 
 
@@ -21,8 +24,12 @@ class Resumed:
     failed_tests: tuple[str, ...]
     job: Job
     """What is left."""
-    args: list[str]
-    """The arguments that make dbt run it."""
+    folder: JobFolder
+
+    @property
+    def args(self) -> list[str]:
+        """The arguments that make dbt run what is left."""
+        return self.folder.retry_args(self.job.launch)
 
     @property
     def left(self) -> tuple[Task, ...]:
@@ -40,18 +47,23 @@ def resume(
     results: StrPath | None = None,
     as_of: When | None = None,
 ) -> Resumed:
-    """Compare dbt's run_results.json with the job, and replace the job with what is left."""
+    """Compare the job with its journal and dbt's results, and replace it with what is left."""
     now = datetime.now(timezone.utc)
-    folder = absolute(job_dir or find_project(project_dir) / job_file.DEFAULT_FOLDER)
-    job = job_file.read_job(folder)
-    path = absolute(results) if results else Path(job.launch.results_path)
-    path = path / job_file.FILE_NAME if path.is_dir() else path
-    found = read_results(path, job) if job.tasks else {}
-    clock = now if job.follows_clock else None
-    rest = remaining(job, found, clock if as_of is None else parse_as_of(as_of))
-    rest = replace(rest, created_at=now)
+    present = None if as_of is None else parse_as_of(as_of)
+    folder = JobFolder.find(job_dir, project_dir)
+    folder.require_job()
+    with folder.locked():
+        job = folder.read()
+        history = folder.history(job)
+        if job.tasks and (results or APPLY not in history.runs):
+            path = absolute(results) if results else Path(job.launch.results_path)
+            add_results(history, path / RESULTS_FILE if path.is_dir() else path, job)
+        rest = remaining(job, history.done, present)
+        if rest.tasks and present is None:
+            rest = remaining(job, history.done, job.present(now))
+        rest = replace(rest, created_at=now, was_started=job.was_started or bool(history.runs))
+        folder.write(rest)
     left = {task.unique_id for task in rest.tasks}
     done = tuple(task.name for task in job.tasks if task.unique_id not in left)
-    failed = {id_ for id_, result in found.items() if result.status == "fail"}
-    failed_tests = tuple(task.name for task in rest.tasks if task.unique_id in failed)
-    return Resumed(done, failed_tests, rest, job_file.write_job(rest, folder))
+    failed_tests = tuple(t.name for t in rest.tasks if t.unique_id in history.failed_tests)
+    return Resumed(done, failed_tests, rest, folder)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from inspect import signature
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
@@ -12,6 +13,13 @@ from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request, Words
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.checks import Finding
+from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.outputs.summary import warning_lines
+from dbt_cascade.project.settings import StrPath
+from dbt_cascade.words import say
+
+if TYPE_CHECKING:
+    from dbt_cascade.api.applying import Applied
 
 LOAD_KEYWORDS = signature(Project.load).parameters.keys()
 
@@ -27,6 +35,36 @@ def plan(select: Words | None = None, **options: Any) -> Plan:
     loading, rest = split_keywords(options)
     request = Request.read(select, **rest)  # A mistyped date should not wait for a parse.
     return make_plan(Workspace.open(**loading), request)
+
+
+def apply(
+    select: Words | None = None,
+    *,
+    job_dir: StrPath | None = None,
+    max_minutes: float | None = None,
+    replace: Words = (),
+    discard_unfinished: bool = False,
+    **options: Any,
+) -> Applied:
+    """Build with dbt: the saved job, or what is left of it, or a new plan.
+
+    With keywords of `plan` that say what changed, it plans first:
+
+        apply()
+        apply(changed={"source:raw.orders": "2026-07-01"}, max_minutes=50)
+    """
+    from dbt_cascade.api.applying import Run
+    from dbt_cascade.api.replanning import save
+
+    def plan_and_save(asked: Mapping[str, Any]) -> Plan:
+        planned = plan(**{k: v for k, v in asked.items() if k != "discard_unfinished"})
+        say(*warning_lines(planned.warnings))
+        return save(planned, folder, discard_unfinished)[0]
+
+    folder = JobFolder.find(job_dir, options.get("project_dir"))
+    run = Run.read(folder, max_minutes, replace, bool(options.get("strict")))
+    asked = {"select": select, "discard_unfinished": discard_unfinished, **options}
+    return run.of_options(asked, plan_and_save)
 
 
 def check(select: Words | None = None, **options: Any) -> list[Finding]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.request import Words
@@ -15,10 +15,10 @@ from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.project import loading, selecting
+from dbt_cascade.project.fingerprints import Fingerprints
 from dbt_cascade.project.graphing import GraphReader
 from dbt_cascade.project.options import DbtOptions, locate
 from dbt_cascade.project.runner import as_guest
-from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import Settings, StrPath, find_project, read_settings, shell_words
 
@@ -50,8 +50,10 @@ class Workspace:
             options={**options.values, "target": dbt.target},
             retry_flags=tuple(options.for_retry()),
             step_flags=tuple(options.but(target=dbt.target).for_steps()),
+            names_target="target" in options.values,
         )
-        self._tests = tuple(reader.tests(dbt.options.skipped_types))
+        self.fingerprints = Fingerprints(dbt.manifest)
+        self.tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}
         self._findings: dict[Node, list[Finding]] = {}
 
@@ -72,11 +74,35 @@ class Workspace:
         words = shell_words(settings.dbt_args if dbt_args is None else dbt_args, "--dbt-args")
         command = shell_words(dbt_command or settings.dbt_command, "--dbt-command") or ["dbt"]
         with as_guest():
-            refuse_secrets(shlex.join(command), "--dbt-command")
             options = DbtOptions.gather(root, words, profiles_dir, target, vars)
             if state:
                 options = options.but(state=str(locate(state, root)))
             return cls(loading.load(options, manifest), settings, command)
+
+    @classmethod
+    def reopen(
+        cls,
+        launch: Launch,
+        profiles_dir: StrPath | None = None,
+        target: str | None = None,
+        vars: str | Mapping[str, Any] | None = None,
+        dbt_args: Words | None = None,
+        state: StrPath | None = None,
+    ) -> Workspace:
+        """Parse a job's project as it is now, with the job's options unless others are given."""
+        root = Path(launch.project_dir)
+        words = shell_words(dbt_args or (), "--dbt-args")
+        recorded = dict(launch.options)
+        recorded.pop("use_fast_test_edges", None)
+        planned_target = recorded["target"] if launch.names_target else recorded.pop("target")
+        with as_guest():
+            options = DbtOptions.gather(root, words, profiles_dir, target, vars, recorded)
+            if state:
+                options = options.but(state=str(locate(state, root)))
+            dbt = loading.load(options, None)
+            if "target" not in options.values and dbt.target != planned_target:
+                dbt = loading.load(options.but(target=planned_target), None)
+            return cls(dbt, read_settings(root), list(launch.dbt_command))
 
     def select(self, criteria: Criteria, state: StrPath | None, against: str | None) -> Selected:
         """With no `select` or `selector`, the whole project."""
@@ -123,7 +149,7 @@ class Workspace:
                 "dates. For all of it, plan with --changed NAME"
             )
             warnings.append(PlanWarning(None, message, "state_selection"))
-        tests = self._tests
+        tests = self.tests
         if listing.lists_tests:
             tests = tuple(test for test in tests if test.unique_id in listing.unique_ids)
         return Selected(Selection(self.graph, ids), tests, tuple(warnings))

@@ -62,7 +62,7 @@ class ZhaoPlan(Plan):
             "zhao's windows leave rows stale, so they cannot be run. Leave out --compat."
         )
 
-    to_job = write_job = write_script = _refuse
+    to_job = write_job = write_script = apply = _refuse
 
 
 def _days(span: dict[str, Any]) -> dict[str, str | None]:

@@ -45,6 +45,8 @@ class DbtTest:
     selector: str
     parents: tuple[str, ...]
     is_unit_test: bool = False
+    is_owed: bool = False
+    """Whether it is in a job already, and so runs even if nothing that it reads is built."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,8 @@ class Node:
     dbt_lookback: int = 1
     names_this: bool = False
     concurrent_batches: bool | None = None
+    keeps_history: bool = False
+    """It sets `full_refresh: false`, so its old rows may be gone upstream."""
     code: Code = field(default_factory=Code)
     declaration: Declaration = field(default_factory=Declaration)
     fault: str | None = None
@@ -73,6 +77,10 @@ class Node:
     @property
     def is_model(self) -> bool:
         return self.kind is not Kind.SOURCE and self.kind is not Kind.SEED
+
+    @property
+    def is_stored(self) -> bool:
+        return self.is_model and self.kind is not Kind.VIEW and self.kind is not Kind.EPHEMERAL
 
     @property
     def batch_size(self) -> Grain:

@@ -10,7 +10,10 @@ from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import describe_ranges
 
 Action = Literal["batches", "rebuild", "inline", "manual"]
-Reason = Literal["manual", "not_selected", "anchor", "reads_stale", "time_link_assumed"]
+FoundByApply = Literal["columns_differ", "edited", "past_horizon"]
+Reason = (
+    Literal["manual", "not_selected", "anchor", "reads_stale", "time_link_assumed"] | FoundByApply
+)
 
 ACTIONS: dict[Kind, Action] = {
     Kind.MICROBATCH: "batches",
@@ -106,7 +109,7 @@ class Stale(NodeRanges):
     @property
     def is_doubt(self) -> bool:
         """Whether it only may be stale."""
-        return self.reason == "time_link_assumed"
+        return self.reason in ("time_link_assumed", "edited")
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,7 +40,7 @@ def left_stale(
             yield Stale(node, ranges, reason, repairs.by_hand(node, ranges, command), command)
         elif own:
             yield Stale(node, ranges, reason, repairs.by_planning(node, ranges))
-        elif _is_stored(node) or (node.kind is Kind.VIEW and id_ in selection.ids):
+        elif node.is_stored or (node.kind is Kind.VIEW and id_ in selection.ids):
             yield Stale(node, ranges, "reads_stale", repairs.after_parent(origins[id_]))
 
 
@@ -65,12 +65,12 @@ def possibly_stale(
             ranges = NEVER if doubted.isdisjoint(node.parents) else ALWAYS
         if ranges:
             doubted.add(id_)
-            if _is_stored(node):
+            if node.is_stored:
                 yield Stale(node, ranges, "time_link_assumed", repairs.by_declaring(untimed))
 
 
 def _unrepaired(node: Node, selection: Selection, change: Change) -> tuple[Reason, Ranges]:
-    if not _is_stored(node):
+    if not node.is_stored:
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:
         # What the request says of it has happened already, but before anything that the plan builds.
@@ -79,7 +79,3 @@ def _unrepaired(node: Node, selection: Selection, change: Change) -> tuple[Reaso
     if ACTIONS[node.kind] == "manual":
         return "manual", change.ranges
     return "anchor", change.affected - change.ranges
-
-
-def _is_stored(node: Node) -> bool:
-    return node.is_model and node.kind is not Kind.VIEW and node.kind is not Kind.EPHEMERAL

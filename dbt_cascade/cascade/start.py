@@ -15,6 +15,9 @@ from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DUSK, NEVER, Ranges, Window, union
 from dbt_cascade.time.text import SECOND, date_or_timestamp
 
+NAMED = "changed"
+"""The setting of a cause that the user gave with `--changed`."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -105,7 +108,7 @@ def from_changes(
     causes = dict(found.causes)
     warnings = list(found.warnings)
     for id_, ranges in sorted(typed.items()):
-        causes[id_] = (Cause(None, ranges, "changed"), *causes.get(id_, ()))
+        causes[id_] = (Cause(None, ranges, NAMED), *causes.get(id_, ()))
         node = selection.graph[id_]
         if id_ not in selection.ids and node.is_model:
             message = "it is outside the selection, so it is taken as rebuilt already"

@@ -8,13 +8,22 @@ import click
 
 from dbt_cascade.cli import options
 from dbt_cascade.cli.options import option
-from dbt_cascade.cli.terminal import FINDINGS, say
+from dbt_cascade.cli.terminal import FINDINGS
 from dbt_cascade.errors import RequestError
+from dbt_cascade.words import say
 
 if TYPE_CHECKING:
     from dbt_cascade.outputs.audit_result import ModelAudit
 
-_NEED_A_PLAN = ("pretty", "output_file", "html", "job_dir", "script", "no_tests")
+_NEED_A_PLAN = (
+    "pretty",
+    "output_file",
+    "html",
+    "job_dir",
+    "script",
+    "no_tests",
+    "discard_unfinished",
+)
 
 
 @click.command("audit", cls=options.DbtStyleCommand)
@@ -38,6 +47,7 @@ _NEED_A_PLAN = ("pretty", "output_file", "html", "job_dir", "script", "no_tests"
 @options.job_dir_option
 @option("--script FILE", "With --plan: also write a shell script of dbt build commands.")
 @option("--no-tests", "With --plan: leave tests out of the job and the steps.")
+@options.discard_option
 @click.pass_context
 def audit_command(
     ctx: click.Context, /, format: str, plan: bool, strict: bool, **keywords: Any
@@ -64,11 +74,11 @@ def audit_command(
 
     result = audit(**keywords, progress=_show_progress)
     click.echo(json.dumps(result.to_dict(), indent=2) if format == "json" else result)
-    say([*(f"warning: {warning}" for warning in result.warnings), audit_totals(result.models)])
+    say(*(f"warning: {warning}" for warning in result.warnings), audit_totals(result.models))
     if plan:
         deliver(result.plan(no_tests=no_tests), destinations)
     elif any(model.wrong_batches or model.has_no_table for model in result.models):
-        say(["To plan the repair, add --plan."])
+        say("To plan the repair, add --plan.")
     ctx.exit(FINDINGS if result.differing or (strict and result.not_judged) else 0)
 
 
@@ -84,4 +94,4 @@ def _refuse_contradictions(given: dict[str, Any], plan: bool, format: str) -> No
 def _show_progress(model: ModelAudit, done: int, total: int) -> None:
     from dbt_cascade.outputs.audit_table import verdict
 
-    say([f"[{done}/{total}] {model.name}: {verdict(model)}"])
+    say(f"[{done}/{total}] {model.name}: {verdict(model)}")

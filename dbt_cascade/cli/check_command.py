@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from dbt_cascade.cli import options
-from dbt_cascade.cli.terminal import FINDINGS, say, working
+from dbt_cascade.cli.terminal import FINDINGS, working
+from dbt_cascade.words import say
 
 
 @click.command("check", cls=options.DbtStyleCommand)
@@ -38,5 +39,5 @@ def check_command(ctx: click.Context, /, format: str, **keywords: Any) -> None:
                 f"{finding.file}: {level} [{finding.code}] {finding.model}: {finding.message}"
             )
             click.echo(f"  fix: {finding.fix}")
-        say([counted(len(findings), "finding") if findings else "no findings"])
+        say(counted(len(findings), "finding") if findings else "no findings")
     ctx.exit(FINDINGS if findings else 0)

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from dbt_cascade import __version__
+from dbt_cascade.cli.apply_command import apply_command
 from dbt_cascade.cli.audit_command import audit_command
 from dbt_cascade.cli.check_command import check_command
 from dbt_cascade.cli.plan_command import plan_command
@@ -38,7 +39,9 @@ class _PlanByDefault(click.Group):
         try:
             return super().invoke(ctx)
         except CascadeError as error:
-            click.echo(f"error: {error}", err=True)
+            from dbt_cascade.project.secrets import scrub
+
+            click.echo(f"error: {scrub(str(error))}", err=True)
             ctx.exit(BAD_INPUT)
         except OSError as error:
             if error.filename is None:
@@ -56,7 +59,7 @@ def cli() -> None:
     """Plan exactly which dbt microbatches a change reaches."""
 
 
-for command in (plan_command, resume_command, check_command, audit_command):
+for command in (plan_command, apply_command, resume_command, check_command, audit_command):
     cli.add_command(command)
 
 

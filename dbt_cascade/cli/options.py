@@ -10,7 +10,7 @@ import click
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
 
-_TAKE_SEVERAL = ("-s", "--select", "--exclude", "--changed")
+_TAKE_SEVERAL = ("-s", "--select", "--exclude", "--changed", "--replace")
 
 
 class DbtStyleCommand(click.Command):
@@ -76,4 +76,35 @@ format_option = option(
     "How to print the result.",
     type=click.Choice(["text", "json"]),
     default="text",
+)
+discard_option = option(
+    "--discard-unfinished", "Let go of what a started job has left, and do not take it over."
+)
+plan_options = together(
+    option(
+        "--changed NAME[=RANGE]",
+        "A model, seed or source:SRC.TABLE that changed over A, A..B or all time. Repeatable.",
+        multiple=True,
+    ),
+    option(
+        "--changed-since WHEN",
+        "Take as changed the source rows loaded after a timestamp, or after an earlier sources.json.",
+    ),
+    option(
+        "--fill-gaps", "Take as changed the batches that have no rows although their parents do."
+    ),
+    date_options,
+    option("--anchor MODEL", "Give the dates to this model, and to its ancestors what it reads."),
+    as_of_option,
+    selection_options,
+    project_options,
+    option("--pretty", "Print the plan as a tree."),
+    option(
+        "-o", "--output-file PATH", "The plan JSON, or - for stdout. [target/zhao/dbt_plan.json]"
+    ),
+    option("--html", "Also write a report to target/zhao/dbt-plan/."),
+    job_dir_option,
+    option("--script FILE", "Also write the plan as a shell script of dbt build commands."),
+    option("--no-tests", "Leave tests out of the job and the steps."),
+    discard_option,
 )

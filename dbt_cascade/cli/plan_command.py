@@ -23,6 +23,7 @@ Examples:
 
 \b
 Other commands, each with its own --help:
+  apply   Build the plan with dbt, or go on with what is left of it.
   resume  Write the job for what a failed or stopped run has left.
   check   Find mistakes in windows and trims without running anything.
   audit   Compare the stored tables with their SQL, batch by batch.
@@ -48,33 +49,13 @@ class _PlanCommand(options.DbtStyleCommand):
 
 
 @click.command("plan", cls=_PlanCommand, epilog=_EPILOG)
-@option(
-    "--changed NAME[=RANGE]",
-    "A model, seed or source:SRC.TABLE that changed over A, A..B or all time. Repeatable.",
-    multiple=True,
-)
-@option(
-    "--changed-since WHEN",
-    "Take as changed the source rows loaded after a timestamp, or after an earlier sources.json.",
-)
-@option("--fill-gaps", "Take as changed the batches that have no rows although their parents do.")
-@options.date_options
-@option("--anchor MODEL", "Give the dates to this model, and to its ancestors what it reads.")
-@options.as_of_option
-@options.selection_options
-@options.project_options
-@option("--pretty", "Print the plan as a tree.")
-@option("-o", "--output-file PATH", "The plan JSON, or - for stdout. [target/zhao/dbt_plan.json]")
-@option("--html", "Also write a report to target/zhao/dbt-plan/.")
-@options.job_dir_option
-@option("--script FILE", "Also write the plan as a shell script of dbt build commands.")
-@option("--no-tests", "Leave tests out of the job and the steps.")
+@options.plan_options
 @option("--strict", "On any warning or stale model, exit 1 and write no job.")
 @option("--compat zhao", "Give zhao-dbt-plan's windows, to compare with. They cannot be run.")
 @click.pass_context
 def plan_command(ctx: click.Context, /, **keywords: Any) -> None:
-    """Work out which batches of which dbt microbatch models a change reaches, and print the one
-    dbt command that rebuilds them. Nothing is built.
+    """Work out which batches of which dbt microbatch models a change reaches, and write the
+    job that rebuilds them. Nothing is built until you run `dbt-cascade apply`.
 
     Say what changed with --changed, or select models and give dates. With no dates, yesterday
     (UTC) is assumed.

@@ -11,14 +11,15 @@ from typing import Any
 import click
 
 from dbt_cascade.api.plan_result import Plan
-from dbt_cascade.cli.terminal import nearby, resume_command_for, say
-from dbt_cascade.errors import OutputError, ProjectError
-from dbt_cascade.execution import job_file
-from dbt_cascade.execution.job import retry_args
+from dbt_cascade.api.replanning import save
+from dbt_cascade.cli.terminal import nearby
+from dbt_cascade.errors import CascadeError, OutputError, ProjectError, ResumeError
+from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.steps import is_our_script
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs import summary
-from dbt_cascade.project.settings import absolute, find_project
+from dbt_cascade.project.settings import absolute
+from dbt_cascade.words import say
 
 _STDOUT = "-"
 _READABLE_MODELS = 500
@@ -32,6 +33,7 @@ class Destinations:
     script: str | None = None
     pretty: bool = False
     html: bool = False
+    discard_unfinished: bool = False
 
     @classmethod
     def take(cls, keywords: dict[str, Any]) -> Destinations:
@@ -41,45 +43,52 @@ class Destinations:
         return cls(keywords.get("project_dir"), **taken)
 
     @property
-    def job_folder(self) -> Path:
-        return absolute(self.job_dir or find_project(self.project_dir) / job_file.DEFAULT_FOLDER)
+    def given(self) -> dict[str, Any]:
+        """The options that only a new plan can honour."""
+        return {k: v for k, v in vars(self).items() if k not in ("project_dir", "job_dir")}
+
+    @property
+    def job_folder(self) -> JobFolder:
+        return JobFolder.find(self.job_dir, self.project_dir)
 
     def discard_older_work(self) -> None:
-        """If this run fails, nothing is left that could be run in its place by mistake."""
+        """If this run fails, nothing is left that could be run in its place by mistake.
+
+        A job with unfinished work stays until a plan has taken that over.
+        """
         if self.script and is_our_script(absolute(self.script)):
             with suppress(PermissionError):  # Writing it will fail too, and say so.
                 absolute(self.script).unlink()
-        with suppress(ProjectError):
-            job_file.discard_job(self.job_folder)
+        with suppress(ProjectError, ResumeError):
+            self.job_folder.discard_unless_unfinished()
 
 
-def deliver(plan: Plan, to: Destinations, may_run: bool = True) -> None:
-    has_job = may_run and plan.outcome.can_run
-    args = retry_args(to.job_folder, plan.launch)
-    document = {**plan.to_dict(), **({"job": {"args": args}} if has_job else {})}
-    rows = summary.totals_rows(plan.outcome)
+def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool = False) -> None:
+    folder, job, rows = to.job_folder, None, {}
     try:
-        if has_job:
-            plan.write_job(to.job_folder)
+        if may_run and plan.outcome.can_run:
+            plan, job = save(plan, folder, to.discard_unfinished)
         if to.script and may_run:
             plan.write_script(to.script)
             rows["script"] = to.script
         if to.html:
             rows["report"] = _write_report(plan)
-        rows.update(_write_json(document, plan, to))
+        ours = {"job": {"args": folder.retry_args(job.launch)}} if job else {}
+        rows.update(_write_json({**plan.to_dict(), **ours}, plan, to))
     except BaseException:
-        to.discard_older_work()
+        with suppress(CascadeError):
+            to.discard_older_work()
         raise
     if to.pretty and plan.models:
         click.echo(plan, err=to.output_file == _STDOUT)
-    if has_job:
-        rows["if it fails"] = resume_command_for(to.job_folder)
-        rows["run it with"] = plan.launch.command(args)
+    if job and not runs_now:
+        rows.update(summary.ways_to_run(folder, job))
     elif not may_run:
         rows["no job"] = "--strict refuses a plan with warnings"
     if note := plan.origin.start.note:
-        say([f"note: {note}"])
-    say([*summary.warning_lines(plan.warnings, plan.stale), *summary.aligned(rows)])
+        say(f"note: {note}")
+    say(*summary.warning_lines(plan.warnings, () if runs_now else plan.stale))
+    say(*summary.aligned({**summary.totals_rows(plan.outcome), **rows}))
 
 
 def _write_report(plan: Plan) -> str:
@@ -103,7 +112,7 @@ def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[
         target_dir / "run_results.json",
         plan.origin.manifest_path,
     )
-    if str(path.resolve()) in map(str, (*theirs, to.job_folder / job_file.FILE_NAME)):
+    if str(path.resolve()) in map(str, (*theirs, to.job_folder.file)):
         raise OutputError(f"{path} is dbt's own file. Name another place for the plan.")
     write_whole(path, f"{text}\n")
     return {"plan JSON": nearby(path)}

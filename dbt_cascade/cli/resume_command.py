@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from dbt_cascade.cli import options
-from dbt_cascade.cli.terminal import FINDINGS, resume_command_for, say
+from dbt_cascade.cli.terminal import FINDINGS
+from dbt_cascade.words import say, some_of
 
 
 @click.command("resume")
@@ -23,26 +23,18 @@ def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
     Exit status: 0 all is done, 1 work is left, 2 bad input.
     """
     from dbt_cascade.api.resuming import resume
-    from dbt_cascade.outputs.summary import aligned
-    from dbt_cascade.words import counted, some_of
+    from dbt_cascade.execution.tasks import amount_of
+    from dbt_cascade.outputs.summary import aligned, ways_to_run
 
     resumed = resume(**keywords)
-    models = [task for task in resumed.left if not task.is_test]
-    for task in models:
-        click.echo(task)
+    for task in resumed.left:
+        if not task.is_test:
+            click.echo(task)
     if resumed.failed_tests:
-        note = "failed and will run again. If you mend a model or its rows, plan again instead"
-        say([f"note: {some_of(resumed.failed_tests)} {note}"])
-    rows = {"done": some_of(resumed.done) or "nothing", "left": "nothing"}
+        note = "failed and will run again. If you fix a model or its rows, plan again instead"
+        say(f"note: {some_of(resumed.failed_tests)} {note}")
+    rows = {"done": some_of(resumed.done) or "nothing", "left": amount_of(resumed.left)}
     if not resumed.is_finished:
-        batches = sum(task.batch_count for task in models)
-        counts = (
-            (len(models), "model"),
-            (batches, "batch"),
-            (len(resumed.left) - len(models), "test"),
-        )
-        rows["left"] = ", ".join(counted(*count) for count in counts)
-        rows["if it fails"] = resume_command_for(Path(resumed.args[2]))
-        rows["run it with"] = resumed.job.launch.command(resumed.args)
-    say(aligned(rows))
+        rows.update(ways_to_run(resumed.folder, resumed.job))
+    say(*aligned(rows))
     ctx.exit(0 if resumed.is_finished else FINDINGS)

@@ -1,12 +1,11 @@
-"""Messages for the person at the terminal. Results go to stdout, and all else to stderr."""
+"""Messages for the person at the terminal."""
 
 from __future__ import annotations
 
-import shlex
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,21 +16,9 @@ FINDINGS = 1
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def say(lines: Iterable[str]) -> None:
-    for line in lines:
-        click.echo(line, err=True)
-
-
 def nearby(path: Path) -> str:
     """The path from here, where it is below here."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def resume_command_for(job_dir: Path) -> str:
-    from dbt_cascade.execution.job_file import DEFAULT_FOLDER
-
-    flag = [] if job_dir == Path.cwd() / DEFAULT_FOLDER else ["--job-dir", str(job_dir)]
-    return shlex.join(["dbt-cascade", "resume", *flag])
 
 
 @contextmanager

@@ -1,38 +1,117 @@
-"""The whole plan as one `dbt retry`: a run_results.json in which exactly the plan is unfinished."""
+"""A job: the change that was planned, the work that it comes to, and what is done of that."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import Start, horizon_of
+from dbt_cascade.execution.job_signs import MARK_PREFIX
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.tasks import Task
+from dbt_cascade.project.destination import Destination
+from dbt_cascade.project.fingerprints import Fingerprint
+from dbt_cascade.project.selecting import Criteria
+from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a job may build besides its own tasks, once the project has changed."""
+
+    criteria: Criteria | None = None
+    """None where selecting again would give another answer, as with `state:modified`."""
+    is_whole_project: bool = False
+    """True where the user did not narrow it, so that missing parents may be built too."""
+    has_tests: bool = True
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """What an earlier job left, for a new plan to take over."""
+
+    tasks: tuple[Task, ...]
+    """One with no ranges has nothing left of its own, but stands below one that has."""
+    horizon: datetime
+    unchanged: frozenset[str] = frozenset()
+
+    def added_to(self, start: Start) -> Start:
+        owed = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
+        causes = dict(start.causes)
+        for id_, ranges in owed.items():
+            if ranges:
+                cause = Cause(None, ranges, "left unfinished by an earlier job")
+                causes[id_] = (*causes.get(id_, ()), cause)
+        changed = (start.causes.keys() - start.unchanged) | (owed.keys() - self.unchanged)
+        return replace(
+            start,
+            causes=causes,
+            horizon=max(start.horizon, self.horizon),
+            unchanged=(start.unchanged | self.unchanged) - changed,
+        )
 
 
 @dataclass(frozen=True)
 class Job:
     tasks: tuple[Task, ...]
-    """In an order in which they can run."""
+    """What was left when the job was last written, in an order in which it can run."""
     launch: Launch
     created_at: datetime
-    horizon: datetime
+    start: Start
     follows_clock: bool
-    ends_at_midnight: bool
-    """The daily default stops at the last complete day."""
+    """False where `--as-of` fixed the present."""
+    scope: Scope = field(default_factory=Scope)
     past_horizon: Mapping[str, Ranges] = field(default_factory=dict)
     """Batches that the change reaches only once the horizon has moved on."""
+    destination: Destination | None = None
+    fingerprints: Mapping[str, Fingerprint] = field(default_factory=dict)
+    named_stale: frozenset[str] | None = None
+    """None where the job does not know the whole plan, as in an orchestrator's task."""
+    inherited: Unfinished | None = None
+    was_started: bool = False
+    built: Mapping[str, Ranges] = field(default_factory=dict)
+    """What runs had finished when the job was last written. The journal has the rest."""
+    edited: frozenset[str] = frozenset()
+    """Nodes whose code has changed since the plan."""
 
     @cached_property
     def mark(self) -> str:
         """A selector that matches nothing. dbt copies it into the results of this job's runs."""
         identity = f"{self.created_at.isoformat()} {[task.unique_id for task in self.tasks]}"
-        return f"tag:dbt_cascade_job_{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+        return MARK_PREFIX + hashlib.sha256(identity.encode()).hexdigest()[:16]
 
+    def horizon_at(self, as_of: datetime | None) -> datetime:
+        """It never moves back, and the daily default stops at the last complete day."""
+        if as_of is None:
+            return self.start.horizon
+        is_daily = self.start.source == "default_yesterday"
+        return max(self.start.horizon, Grain.DAY.floor(as_of) if is_daily else horizon_of(as_of))
 
-def retry_args(folder: Path, launch: Launch) -> list[str]:
-    return ["retry", "--state", str(folder), *launch.retry_flags]
+    def part(self, tasks: Sequence[Task], graph: Graph) -> Job:
+        """A job of only these tasks, with as much of the change as can reach them."""
+        ids = {task.unique_id for task in tasks}
+        reaching = ids | graph.ancestors(ids)
+        causes = {id_: causes for id_, causes in self.start.causes.items() if id_ in reaching}
+        return Job(
+            tuple(tasks),
+            self.launch,
+            self.created_at,
+            replace(
+                self.start,
+                causes=causes,
+                pinned=self.start.pinned & reaching,
+                unchanged=self.start.unchanged & reaching,
+            ),
+            self.follows_clock,
+            destination=self.destination,
+            fingerprints={id_: self.fingerprints[id_] for id_ in ids & self.fingerprints.keys()},
+        )
+
+    def present(self, now: datetime) -> datetime | None:
+        return now if self.follows_clock else None

@@ -3,27 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-
-# In a windowed run each of these destroys data, or skips work and reports success.
-_UNSAFE = (
-    "FULL_REFRESH",
-    "EMPTY",
-    "SAMPLE",
-    "FAVOR_STATE",
-    "RESOURCE_TYPES",
-    "EXCLUDE_RESOURCE_TYPES",
-)
-UNSAFE_VARIABLES = tuple(
-    f"{prefix}{name}" for name in _UNSAFE for prefix in ("DBT_", "DBT_ENGINE_")
-)
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Launch:
-    """How the user's dbt is to be started."""
-
     dbt_command: tuple[str, ...]
     project_dir: str
     results_path: str
@@ -31,6 +17,8 @@ class Launch:
     """By dbt's parameter name, with the resolved `target`."""
     retry_flags: tuple[str, ...]
     step_flags: tuple[str, ...]
+    names_target: bool = True
+    """Whether the user typed the target. dbt keeps its parse cache by that."""
 
     def with_threads(self, count: int) -> Launch:
         flag = ("--threads", str(count))  # dbt takes the last one given.
@@ -47,3 +35,34 @@ class Launch:
     def standalone_command(self, args: list[str]) -> str:
         """A shell command that acts on the plan's project and target from any folder."""
         return self.command([*args, *self.step_flags])
+
+    def our_command(self, args: Sequence[str]) -> str:
+        """dbt-cascade is installed beside dbt, so `uv run dbt` makes it `uv run dbt-cascade`."""
+        *wrapper, program = self.dbt_command
+        return shlex.join([*(wrapper if program == "dbt" else ()), "dbt-cascade", *args])
+
+    def portable(self) -> Launch:
+        """With each path inside the project written from the project, as `./profiles`."""
+        root = Path(self.project_dir)
+
+        def shorten(word: str) -> str:
+            is_inside = word.startswith(self.project_dir) and Path(word).is_relative_to(root)
+            return f"./{Path(word).relative_to(root).as_posix()}" if is_inside else word
+
+        return self._with_words(shorten)
+
+    def at(self, root: Path) -> Launch:
+        """The same launch for the project in `root`."""
+        portable = self.portable() if Path(self.project_dir).is_absolute() else self
+        return portable._with_words(lambda word: str(root / word) if word[:2] == "./" else word)
+
+    def _with_words(self, change: Callable[[str], str]) -> Launch:
+        return replace(
+            self,
+            dbt_command=tuple(map(change, self.dbt_command)),
+            project_dir=change(self.project_dir),
+            results_path=change(self.results_path),
+            options={k: change(v) if isinstance(v, str) else v for k, v in self.options.items()},
+            retry_flags=tuple(map(change, self.retry_flags)),
+            step_flags=tuple(map(change, self.step_flags)),
+        )

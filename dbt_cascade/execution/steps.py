@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dbt_cascade.execution.launch import UNSAFE_VARIABLES, Launch
+from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.tasks import Task, TaskKind
+from dbt_cascade.project.unsafe_variables import UNSAFE_VARIABLES
 from dbt_cascade.time.ranges import Window
 from dbt_cascade.time.text import timestamp
 

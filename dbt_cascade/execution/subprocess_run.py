@@ -1,32 +1,33 @@
-"""Run one task's job in a dbt process that shares no working files with any other."""
+"""Run an orchestrator task's job in a `dbt-cascade apply` that shares no working files."""
 
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
-import sysconfig
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timezone
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dbt_cascade.errors import CascadeError, ProjectError
-from dbt_cascade.execution import job_file, stop_with_parent
-from dbt_cascade.execution.launch import UNSAFE_VARIABLES, Launch
-from dbt_cascade.execution.work_left import remaining
+from dbt_cascade.errors import CascadeError
+from dbt_cascade.execution import stop_with_parent
+from dbt_cascade.execution.job_document import from_document
+from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.retry_file import OURS
 from dbt_cascade.project.loading import PARSE_CACHE
 from dbt_cascade.project.secrets import scrub
-from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import some_of
 
 Log = Callable[[str], object]
+
+# A worker's PATH often lacks its own virtual environment.
+APPLY_COMMAND = (sys.executable, "-m", "dbt_cascade", "apply")
 
 
 class DbtFailedError(CascadeError):
@@ -37,31 +38,33 @@ class DbtRun:
     """One attempt at a task. Each does the whole job, so that it is safe after any failure."""
 
     def __init__(self, document: dict[str, Any], project_dir: Path) -> None:
-        job = job_file.from_document(document)
-        # A task may be run again days later, when later batches stand on the rows it replaces.
-        job = remaining(job, {}, datetime.now(timezone.utc))
-        self._job = replace(job, launch=_moved(job.launch, project_dir))
+        # A task that was planned before an upgrade holds the whole file of a job of format 1.
+        job = from_document(document.get("args", {}).get(OURS, document))
+        self._job = replace(job, launch=job.launch.at(project_dir), follows_clock=True)
         self._process: subprocess.Popen[str] | None = None
 
     def run(self, log: Log) -> None:
         for task in self._job.tasks:
             if task.grain:
-                log(f"{task.name}: {describe_ranges(task.ranges, task.grain)}")
+                log(str(task))
         launch = self._job.launch
         with TemporaryDirectory(prefix="dbt-cascade-") as folder:
             scratch = Path(folder)
-            args = job_file.write_job(self._job, scratch / "job")
             target = scratch / "target"
+            apart = replace(
+                launch, options={**launch.options, "target_path": str(target)}, names_target=True
+            )
+            JobFolder(scratch / "job").write(replace(self._job, launch=apart))
             _borrow_parse_cache(launch, target)
-            command = [*_dbt_command(launch), *args, "--target-path", str(target)]
-            log(shlex.join(command))
-            status = self._stream(command, _environment(scratch), log)
+            command = [*APPLY_COMMAND, "--job-dir", str(scratch / "job")]
+            defaults = {"DBT_LOG_PATH": str(scratch / "logs"), "DBT_USE_COLORS": "false"}
+            status = self._stream(command, {**defaults, **os.environ}, log)
             _keep_parse_cache(launch, target)
         if status:
             names = some_of([task.name for task in self._job.tasks])
             raise DbtFailedError(
-                f"dbt exited with status {status} while it ran {names}. Its output is in this "
-                "task's log. Mend the cause, then run this task and those below it again."
+                f"dbt-cascade apply exited with status {status} while it ran {names}. Its output is in "
+                "this task's log. Fix the error, then run this task and those below it again."
             )
 
     def stop(self) -> None:
@@ -85,42 +88,6 @@ class DbtRun:
             for line in process.stdout or ():
                 log(scrub(line.rstrip()))
             return process.wait()
-
-
-def _moved(launch: Launch, project_dir: Path) -> Launch:
-    """This worker may keep the project in another folder than the one that planned."""
-
-    def move(value: Any) -> Any:
-        is_inside = isinstance(value, str) and Path(value).is_relative_to(launch.project_dir)
-        return (
-            str(project_dir / Path(value).relative_to(launch.project_dir)) if is_inside else value
-        )
-
-    return replace(
-        launch,
-        dbt_command=tuple(map(move, launch.dbt_command)),
-        project_dir=str(project_dir),
-        results_path=move(launch.results_path),
-        options={name: move(value) for name, value in launch.options.items()},
-        retry_flags=tuple(map(move, launch.retry_flags)),
-    )
-
-
-def _dbt_command(launch: Launch) -> list[str]:
-    """Prefer the dbt that planned: a worker's PATH often lacks its own virtual environment."""
-    program, *words = launch.dbt_command
-    folders = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    in_project = str(Path(launch.project_dir, program)) if os.sep in program else program
-    if found := shutil.which(in_project, path=folders):
-        return [found, *words]
-    raise ProjectError(
-        f"this worker has no program '{program}'. Install it, or name another with dbt_command=."
-    )
-
-
-def _environment(scratch: Path) -> dict[str, str]:
-    defaults = {"DBT_LOG_PATH": str(scratch / "logs"), "DBT_USE_COLORS": "false"}
-    return {**defaults, **{k: v for k, v in os.environ.items() if k not in UNSAFE_VARIABLES}}
 
 
 def _parse_caches(launch: Launch) -> tuple[Path, Path]:

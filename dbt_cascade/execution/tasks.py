@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from graphlib import TopologicalSorter
 
 from dbt_cascade.cascade.graph import DbtTest, Kind
 from dbt_cascade.cascade.outcome import PlannedModel
-from dbt_cascade.cascade.start import Selection
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.cascade.walk import walk
 from dbt_cascade.execution.gates import Gates
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import ALWAYS, Ranges
+from dbt_cascade.time.ranges import ALWAYS, DUSK, Ranges, Window
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted
 
 
 class TaskKind(Enum):
@@ -35,6 +37,8 @@ class Task:
     """Set where the kind is `BATCHES`. The fields below matter only there."""
     batches_per_query: int = 1
     is_cumulative: bool = False
+    replaces_table: bool = False
+    """Whether its first batch is to take the place of the whole table."""
 
     @classmethod
     def of(cls, model: PlannedModel, after: tuple[str, ...] = ()) -> Task:
@@ -56,6 +60,10 @@ class Task:
     @property
     def batch_count(self) -> int:
         return self.grain.count(self.ranges) if self.grain else 0
+
+    def queries(self) -> Iterator[Window]:
+        """The batches as dbt gets them: each pair of bounds is one query."""
+        return self.grain.split(self.ranges, self.batches_per_query) if self.grain else iter(())
 
 
 def order_tasks(
@@ -79,6 +87,25 @@ def order_tasks(
     return tuple(tasks[id_] for id_ in TopologicalSorter(after).static_order())
 
 
+def batches_past_horizon(selection: Selection, start: Start) -> dict[str, Ranges]:
+    """The selected batches that the change reaches only once the horizon has moved on."""
+    graph = selection.graph
+    later = {
+        id_: change.ranges.clip(graph[id_].batch_size.ceil(start.horizon), DUSK)
+        for id_, change in walk(graph, replace(start, horizon=DUSK)).items()
+        if id_ in selection.ids and graph[id_].kind is Kind.MICROBATCH
+    }
+    return {id_: ranges for id_, ranges in later.items() if ranges}
+
+
+def amount_of(tasks: Sequence[Task]) -> str:
+    """`5 models, 21 batches, 4 tests`."""
+    tests = sum(task.is_test for task in tasks)
+    batches = sum(task.batch_count for task in tasks)
+    counts = (len(tasks) - tests, "model"), (batches, "batch"), (tests, "test")
+    return ", ".join(counted(*count) for count in counts) if tasks else "nothing"
+
+
 def most_at_once(tasks: Sequence[Task], among: set[str]) -> int:
     """An upper bound on how many of `among` can be running together: one to a chain of tasks."""
     chain_ends: dict[str, str] = {}
@@ -100,5 +127,5 @@ def _tests_to_run(
     tested = run | {id_ for id_ in inputs if graph[id_].kind in (Kind.SOURCE, Kind.EPHEMERAL)}
     tested.update(model.unique_id for model in models if model.action == "inline")
     for test in tests:
-        if not (run if test.is_unit_test else tested).isdisjoint(test.parents):
+        if test.is_owed or not (run if test.is_unit_test else tested).isdisjoint(test.parents):
             yield test

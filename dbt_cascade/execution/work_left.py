@@ -1,103 +1,106 @@
-"""Compare dbt's results with the job, and find what is left."""
+"""What is left of a job, given what its runs have finished."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
-from dateutil.parser import isoparse
-
-from dbt_cascade.cascade.start import horizon_of
-from dbt_cascade.errors import ResumeError
-from dbt_cascade.execution.job import Job
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import Start
+from dbt_cascade.cascade.walk import walk
+from dbt_cascade.execution.job import Job, Unfinished
+from dbt_cascade.execution.journal import Done
 from dbt_cascade.execution.tasks import Task
-from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import NEVER, Ranges, Window
-from dbt_cascade.time.text import as_utc, timestamp
-
-_FINISHED = ("success", "pass", "warn", "no-op")
+from dbt_cascade.time.ranges import DAWN, NEVER, Ranges, Window
 
 
-@dataclass(frozen=True)
-class NodeResult:
-    status: str
-    batches: list[Window]
-    """Those that succeeded: the latest attempt's first."""
+def built_by(job: Job, done: Iterable[Done]) -> dict[str, Ranges]:
+    """All that the job has built so far. A node that is built whole has its task's ranges."""
+    by_id: dict[str, list[Window | None]] = defaultdict(list)
+    for unique_id, batch in done:
+        by_id[unique_id].append(batch)
+    built = dict(job.built)
+    for task in job.tasks:
+        if runs := by_id.get(task.unique_id):
+            built[task.unique_id] = built.get(task.unique_id, NEVER) | _sound(task, runs)
+    return built
 
 
-def read_results(path: Path, job: Job) -> dict[str, NodeResult]:
-    """Nothing, if the results are missing or older than the job."""
-    try:
-        document = json.loads(path.read_bytes())
-        finished_at = as_utc(isoparse(document["metadata"]["generated_at"]))
-        if job.mark in (document["args"].get("exclude") or ()):
-            return {
-                result["unique_id"]: NodeResult(
-                    result["status"],
-                    _windows((result.get("batch_results") or {}).get("successful", ())),
-                )
-                for result in document["results"]
-            }
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ResumeError(
-            f"{path} is not a whole run_results.json ({error!r}). "
-            "Delete it and resume again: the whole job then counts as unfinished."
-        ) from None
-    if finished_at < job.created_at:
-        return {}
-    raise ResumeError(
-        f"{path} is from another dbt run ({timestamp(finished_at)} UTC), not from this job. "
-        "Name a copy of the job's results with --results, or plan again."
-    )
+def remaining(job: Job, done: Iterable[Done], as_of: datetime | None) -> Job:
+    """The job with only what is left, judged without the project.
 
-
-def _windows(pairs: list[list[str]]) -> list[Window]:
-    bounds = ([as_utc(isoparse(bound)) for bound in pair] for pair in pairs)
-    return [Window(start, end) for start, end in bounds if start < end]
-
-
-def remaining(job: Job, results: Mapping[str, NodeResult], as_of: datetime | None) -> Job:
+    What stands below an unfinished task may have been built on its hole, so it is left whole.
+    Other runs may have built batches up to `as_of` from rows that the job had yet to repair.
+    """
+    built, horizon = built_by(job, done), job.horizon_at(as_of)
     left: dict[str, Task] = {}
     for task in job.tasks:
-        after = tuple(id_ for id_ in task.after if id_ in left)
-        result = results.get(task.unique_id)
-        # Whatever ran below an unfinished task was built on its hole.
-        if after or result is None:
-            left[task.unique_id] = replace(task, after=after)
-        elif task.grain and (ranges := _unbuilt(task, result.batches)):
-            left[task.unique_id] = replace(task, after=after, ranges=ranges)
-        elif not task.grain and result.status not in _FINISHED:
-            left[task.unique_id] = replace(task, after=after)
-    rest = replace(job, tasks=tuple(left.values()))
-    return rest if as_of is None else _caught_up(rest, as_of)
-
-
-def _unbuilt(task: Task, built: list[Window]) -> Ranges:
-    if not task.is_cumulative:
-        return task.ranges - Ranges(built)
-    # A batch counts only if it was built after the one before it. dbt lists a retried batch
-    # ahead of those that it had built on the hole.
-    sound_until = task.ranges.start
-    for window in built:
-        if window.start == sound_until:
-            sound_until = window.end
-    return task.ranges.clip(sound_until, task.ranges.end)
-
-
-def _caught_up(job: Job, as_of: datetime) -> Job:
-    """Other runs may have built later batches from rows that the job had yet to repair."""
-    horizon = Grain.DAY.floor(as_of) if job.ends_at_midnight else horizon_of(as_of)
-    tasks, has_moved = [], False
-    for task in job.tasks:
+        id_ = task.unique_id
+        after = tuple(other for other in task.after if other in left)
+        ranges = task.ranges if after else task.ranges - built.get(id_, NEVER)
         if task.grain:
-            old_end, new_end = task.grain.ceil(job.horizon), task.grain.ceil(horizon)
-            due = job.past_horizon.get(task.unique_id, NEVER).clip(old_end, new_end)
-            has_moved |= bool(due)
-            task = replace(task, ranges=task.ranges | due)
-        tasks.append(task)
-    return replace(job, tasks=tuple(tasks), horizon=horizon) if has_moved else job
+            later = job.past_horizon.get(id_, NEVER)
+            ranges |= later.clip(task.grain.ceil(job.start.horizon), task.grain.ceil(horizon))
+        if ranges:
+            left[id_] = _left(task, ranges, after, built)
+    tasks = tuple(left.values())
+    start = replace(job.start, horizon=horizon)
+    return replace(job, tasks=tasks, start=start, built=without(built, tasks))
+
+
+def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfinished:
+    """For a plan, whose own cascade will find what was built on a hole."""
+    built, rest = built_by(job, done), remaining(job, done, as_of)
+    tasks = (replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks)
+    last = max((task.ranges.end for task in rest.tasks if task.grain), default=DAWN)
+    return Unfinished(tuple(tasks), min(rest.start.horizon, last), job.start.unchanged)
+
+
+def still_to_run(
+    tasks: Sequence[Task], built: Mapping[str, Ranges], graph: Graph, start: Start
+) -> tuple[Task, ...]:
+    """The part of a plan's tasks that is not built, and the built batches that read that part."""
+    if not built:
+        return tuple(tasks)
+    unbuilt = {t.unique_id: t.ranges - built.get(t.unique_id, NEVER) for t in tasks}
+    causes = {id_: (Cause(None, r, "left"),) for id_, r in unbuilt.items() if r and id_ in graph}
+    changes = walk(graph, replace(start, causes=causes, pinned=frozenset()))
+    left: dict[str, Task] = {}
+    for task in tasks:
+        id_ = task.unique_id
+        after = tuple(other for other in task.after if other in left)
+        ranges = task.ranges & changes[id_].ranges if id_ in changes else unbuilt[id_]
+        if not ranges and task.grain is None and any(not left[other].is_test for other in after):
+            ranges = task.ranges
+        if ranges:
+            left[id_] = _left(task, ranges, after, built)
+    return tuple(left.values())
+
+
+def without(built: Mapping[str, Ranges], left: Iterable[Task]) -> dict[str, Ranges]:
+    """What is to run again no longer counts as built."""
+    again = {task.unique_id: task.ranges for task in left}
+    rest = {id_: ranges - again.get(id_, NEVER) for id_, ranges in built.items()}
+    return {id_: ranges for id_, ranges in rest.items() if ranges}
+
+
+def _left(task: Task, ranges: Ranges, after: tuple[str, ...], built: Mapping[str, Ranges]) -> Task:
+    replaces_table = task.replaces_table and not built.get(task.unique_id)
+    return replace(task, ranges=ranges, after=after, replaces_table=replaces_table)
+
+
+def _sound(task: Task, runs: list[Window | None]) -> Ranges:
+    if task.grain is None:
+        return task.ranges
+    batches = [batch for batch in runs if batch]
+    if not task.is_cumulative:
+        return task.ranges & Ranges(batches)
+    # A batch counts only if it was built after the one before it.
+    sound_until = task.ranges.start
+    for batch in batches:
+        if batch.start == sound_until:
+            sound_until = batch.end
+    return task.ranges.clip(task.ranges.start, sound_until)

@@ -16,7 +16,7 @@ from dbt_cascade.project.settings import StrPath
 __all__ = ["cascade_job"]
 
 _CONFIG_TYPES: dict[type, object] = {str: str, list: [str]}
-_SCHEDULED_FOR = "dagster/scheduled_execution_time"
+_SCHEDULED_FOR = ".dagster/scheduled_execution_time"
 
 
 def cascade_job(

@@ -15,6 +15,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.errors import ProjectError, RequestError
 from dbt_cascade.execution.gates import Gates
 from dbt_cascade.execution.job import Job
@@ -63,7 +64,7 @@ class TaskGraph:
             {id_: names[key] for id_, key in homes.items()},
         )
 
-    def split(self, job: Job) -> dict[str, Job]:
+    def split(self, job: Job, graph: Graph) -> dict[str, Job]:
         """A job for each task that has work."""
         self._refuse_misfits(job)
         parts: dict[str, list[Task]] = {}
@@ -71,7 +72,7 @@ class TaskGraph:
             home = self.homes[task.unique_id]
             within = tuple(id_ for id_ in task.after if self.homes[id_] == home)
             parts.setdefault(home, []).append(replace(task, after=within))
-        return {name: replace(job, tasks=tuple(tasks)) for name, tasks in parts.items()}
+        return {name: job.part(tasks, graph) for name, tasks in parts.items()}
 
     def _refuse_misfits(self, job: Job) -> None:
         refresh = f"Write {self.manifest} again with `dbt parse`, with this run's target and vars"

@@ -5,17 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning, Stale
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.execution.retry_file import can_retry
+from dbt_cascade.execution.tasks import Task, amount_of
 from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted, some_of
 
+_LONGEST_MESSAGE = 300
+_MOST_STALE_LINES = 20
 _STALE_WORDS = {
     "manual": "left stale over {}, as dbt cannot rebuild its old dates",
     "not_selected": "left stale over {}, as it is outside the selection",
     "anchor": "left stale over {}, as the anchor does not read those batches",
     "reads_stale": "left stale over {}",
     "time_link_assumed": "may be stale outside the planned dates",
+    "columns_differ": "left stale, as its table cannot hold what its SQL gives",
+    "edited": "may be stale over {}",
+    "past_horizon": "left stale over {}, as those batches are after --as-of",
 }
 
 
@@ -46,11 +55,41 @@ def totals_rows(outcome: Outcome) -> dict[str, str]:
         if totals.batches < totals.wide_window_batches:
             work += f" (one wide window would run {totals.wide_window_batches:,})"
         rows = {"planned": f"{counted(totals.models, 'model')}, {work}"}
+    return {**rows, "left stale": _stale_total(stale)}
+
+
+def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:
+    retry = job.launch.command(folder.retry_args(job.launch))
+    with_dbt = {"dbt alone": retry} if can_retry(job) else {}
+    return {**with_dbt, "run it with": folder.command("apply", job.launch)}
+
+
+def applied_lines(
+    built: Sequence[Task],
+    left: Sequence[Task],
+    stale: Sequence[Stale],
+    failures: Mapping[str, str],
+    command: str,
+) -> Iterator[str]:
+    for name, message in failures.items():
+        yield f"failed: {name}: {' '.join(message.split())[:_LONGEST_MESSAGE]}"
+    if any(task.is_test and task.name in failures for task in left):
+        yield "note: if you correct the rows that a test failed on, name them with --changed"
+    for entry in stale[:_MOST_STALE_LINES]:
+        yield from warning_lines((), [entry])
+    if rest := [entry.name for entry in stale[_MOST_STALE_LINES:]]:
+        yield f"warning: likewise {some_of(rest)}"
+    rows = {"built": amount_of(built), "left": amount_of(left), "left stale": _stale_total(stale)}
+    if left:
+        rows["left"] += f" ({some_of([str(task) for task in left])})"
+        rows["go on with"] = command
+    yield from aligned(rows)
+
+
+def _stale_total(stale: Sequence[Stale]) -> str:
     sure, doubted = stale_counts(stale)
-    left = [counted(sure, "model")] * bool(sure) + [f"perhaps {counted(doubted, 'model')}"] * bool(
-        doubted
-    )
-    return {**rows, "left stale": ", and ".join(left) or "nothing"}
+    parts = (sure, counted(sure, "model")), (doubted, f"perhaps {counted(doubted, 'model')}")
+    return ", and ".join(words for count, words in parts if count) or "nothing"
 
 
 def stale_counts(stale: Sequence[Stale]) -> tuple[int, int]:

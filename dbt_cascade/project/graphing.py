@@ -100,6 +100,7 @@ class GraphReader:
             dbt_lookback=(config.lookback or 0) if is_batched else 1,
             names_this=is_batched and bool(_THIS.search(node.raw_code)) and node.has_this,
             concurrent_batches=config.concurrent_batches if is_batched else None,
+            keeps_history=getattr(config, "full_refresh", None) is False,
             code=self._code(node)
             if node.resource_type == "model" and node.language == "sql"
             else Code(),

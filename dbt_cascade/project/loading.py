@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.errors import ProjectError
+from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import explain, invoke, scratch_folder
 from dbt_cascade.project.settings import StrPath, absolute
@@ -27,9 +28,12 @@ class DbtProject:
 
     manifest: Manifest
     manifest_path: Path | None
+    is_parsed: bool
+    """False where the user gave the manifest, which may be older than the files."""
     options: DbtOptions
     root: Path
     target: str
+    destination: Destination
     target_dir: Path
     packages_dir: Path
     selectors: dict[str, Any]
@@ -79,9 +83,11 @@ def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
     return DbtProject(
         manifest=manifest,
         manifest_path=path,
+        is_parsed=given is None,
         options=options,
         root=root,
         target=config.target_name,
+        destination=Destination.of(config),
         target_dir=target_dir,
         packages_dir=root / config.packages_install_path,
         selectors=config.manifest_selectors,
@@ -116,8 +122,8 @@ def _target_dir(root: Path, options: DbtOptions) -> Path:
 def _cache_folder(options: DbtOptions, target_dir: Path) -> Path | None:
     """Where dbt keeps its partial parse, or None if that is read-only or the `--state` folder.
 
-    dbt keys that cache on `--target` as typed, and the job always names its target. With a typed
-    target the plan and the job share one cache. Without, each would throw away the other's, so
+    dbt keys that cache on `--target` as typed, and `dbt retry` of a job always names its target. With
+    a typed target the two share one cache. Without, each would throw away the other's, so
     ours is a copy.
     """
     if "state" in options.values and target_dir.is_relative_to(str(options.values["state"])):

@@ -15,22 +15,17 @@ import click
 import yaml
 
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
-from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.project.settings import StrPath, absolute
+from dbt_cascade.project.unsafe_variables import UNSAFE
 
 Value = str | bool
 
-UNSAFE = {
-    "full_refresh": "would replace each table with only the planned batches",
-    "empty": "would empty the planned batches",
-    "sample": "would replace the planned windows with the sample's",
-    "favor_state": "would read the state's tables in place of those just rebuilt",
-}
 _OURS = {"select", "exclude", "selector", "event_time_start", "event_time_end", "project_dir"}
 _RECORDED_FROM_ENVIRONMENT = (
     *("target", "profile", "profiles_dir", "target_path", "state", "defer", "defer_state"),
     *("indirect_selection", "exclude_resource_types", *UNSAFE),
 )
+_OF_THIS_MACHINE = ("profiles_dir", "target_path")
 _PATHS = ("profiles_dir", "state", "defer_state")
 _SHAPE_THE_PROJECT = (
     *("project_dir", "profiles_dir", "profile", "target", "vars", "indirect_selection"),
@@ -54,8 +49,16 @@ class DbtOptions:
         profiles_dir: StrPath | None,
         target: str | None,
         variables: str | Mapping[str, Any] | None,
+        recorded: Mapping[str, Value] | None = None,
     ) -> DbtOptions:
-        values = {**dict(_from_environment()), **dict(_from_words(dbt_args))}
+        """The options that a job has `recorded` stand in for those of the environment."""
+        values = dict(_from_environment())
+        if recorded is not None:
+            here = {k: v for k, v in values.items() if k in _OF_THIS_MACHINE}
+            is_gone = not Path(str(recorded.get("profiles_dir")), "profiles.yml").is_file()
+            kept = {k: v for k, v in recorded.items() if not (is_gone and k == "profiles_dir")}
+            values = {**here, **kept}
+        values.update(_from_words(dbt_args))
         for name in values.keys() & _PATHS:
             values[name] = str(locate(str(values[name]), project_dir))
         if profiles_dir:
@@ -86,6 +89,15 @@ class DbtOptions:
     def for_steps(self) -> list[str]:
         """Steps name their own tests, so `--indirect-selection` is theirs to set."""
         return _flags({k: v for k, v in self.values.items() if k != "indirect_selection"})
+
+    def for_stage(self, command: str, selection: Path) -> list[str]:
+        """A stage selects its nodes through `--state`. Its results would be only part of a job's."""
+        values = {"defer": False, "send_anonymous_usage_stats": False, **self.values}
+        if "state" in values:
+            values.setdefault("defer_state", values["state"])
+        values.update(state=str(selection), indirect_selection="empty", write_json=False)
+        taken = _parameters(command)
+        return _flags({k: v for k, v in values.items() if k in taken})
 
     def for_retry(self) -> list[str]:
         """`dbt retry` loads the project with its own flags before it reads those in the job."""
@@ -144,7 +156,6 @@ def _from_words(dbt_args: Sequence[str]) -> Iterator[tuple[str, Value]]:
     words = list(dbt_args)
     while words:
         flag, has_value, text = words.pop(0).partition("=")
-        refuse_secrets(flag, "--dbt-args")
         if flag not in names:
             raise RequestError(
                 f"--dbt-args: dbt build has no option '{flag}'.{suggestion(flag, names)}"
@@ -177,7 +188,6 @@ def _vars_text(variables: str | Mapping[str, Any]) -> str:
         is_mapping = False
     if not is_mapping or not isinstance(text, str):
         raise RequestError("--vars must be a YAML mapping of plain values, such as '{region: eu}'.")
-    refuse_secrets(text, "--vars")
     return text
 
 

@@ -83,17 +83,34 @@ def attempt(
     on_event: Callable[[Any], None] | None = None,
 ) -> dbtRunnerResult:
     """Run a dbt command silently. Warnings stay warnings. Call it inside `as_guest`."""
-    from dbt.cli.main import cli, dbtRunner
+    from dbt.cli.main import cli
 
     known = {flag for param in cli.params for flag in (*param.opts, *param.secondary_opts)}
     overrides = [flag for flag in _OVERRIDES if flag.partition("=")[0] in known]
-    runner = dbtRunner(manifest, [on_event] if on_event else [])
-    with scratch_folder() as logs, _same_behavior_flags():
+    with scratch_folder() as logs:
         command = [*args, *overrides, f"--log-path={logs}"]
-        result = runner.invoke([*command, "--warn-error-options={}"])
+        result = call_dbt([*command, "--warn-error-options={}"], manifest, on_event)
         # dbt refuses both ways of making warnings errors at once, so override the one in use.
         if "not allowed with argument warn_error" in str(result.exception):
-            result = runner.invoke(command, warn_error=False)
+            result = call_dbt(command, manifest, on_event, warn_error=False)
+    return result
+
+
+def call_dbt(
+    args: Sequence[str],
+    manifest: Manifest | None,
+    on_event: Callable[[Any], None] | None,
+    **flags: Any,
+) -> dbtRunnerResult:
+    """`flags` win over the environment and the project. Call it inside `as_guest`."""
+    from dbt.cli.main import dbtRunner
+    from dbt_common.events.event_manager_client import cleanup_event_logger
+
+    # Until dbt has read its flags, it would print errors to stdout, each with a traceback.
+    cleanup_event_logger()
+    with _same_behavior_flags():
+        result = dbtRunner(manifest, [on_event] if on_event else []).invoke([*args], **flags)
+    cleanup_event_logger()
     if result.exception is not None and not isinstance(result.exception, Exception):
         raise result.exception  # dbtRunner swallows Ctrl-C.
     return result

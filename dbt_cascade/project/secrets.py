@@ -8,25 +8,38 @@ from dbt_cascade.errors import RequestError
 PREFIX = "DBT_ENV_SECRET"
 # A shorter value, such as the user name `dbt`, turns up in ordinary text by chance.
 _SHORTEST = 6
+# What a shell, JSON, YAML or Python may write in place of a quote, a backslash and the like.
+_ESCAPABLE = re.compile(r"""[^!-~]|['"\\]""")
+_ESCAPED = r"""(?:\\+(?:[nrt]|x\w\w|u\w{4}|U\w{8})|[^!-~]|['"\\]){1,24}"""
 
 
 def scrub(text: str) -> str:
-    for value in _secrets().values():
-        text = text.replace(value, "*****")
+    for pattern in _patterns().values():
+        text = pattern.sub("*****", text)
     return text
 
 
-def refuse_secrets(text: str, option: str) -> None:
-    """`text` is about to be recorded in the plan and the job."""
-    named = re.findall(rf"{PREFIX}\w*", text)
-    held = [name for name, value in _secrets().items() if value in text]
-    if found := named or held:
+def refuse_secrets(recorded: str, public: str) -> None:
+    """`recorded` is about to be written. A value that stands in `public` is a name, and no secret."""
+    held = [
+        name
+        for name, pattern in _patterns().items()
+        if pattern.search(recorded) and not pattern.search(public)
+    ]
+    if found := held or re.findall(rf"{PREFIX}\w*", recorded):
         raise RequestError(
-            f"{option} holds the secret {found[0]}, and would be written into the plan and the "
-            "job. Leave it in the environment and read it with env_var() in profiles.yml."
+            f"one of the options holds the secret {found[0]}, and would be written into the plan "
+            "and the job. Leave it in the environment and read it with env_var() in profiles.yml."
         )
 
 
-def _secrets() -> dict[str, str]:
+def _patterns() -> dict[str, re.Pattern[str]]:
+    """Each matches a secret however often it was quoted."""
     values = {name: value.strip() for name, value in os.environ.items() if name.startswith(PREFIX)}
-    return {name: value for name, value in values.items() if len(value) >= _SHORTEST}
+    return {
+        name: re.compile(
+            _ESCAPED.join(map(re.escape, re.split(f"(?:{_ESCAPABLE.pattern})+", value)))
+        )
+        for name, value in values.items()
+        if len(value) >= _SHORTEST
+    }

@@ -83,6 +83,9 @@ class Ranges:
                 kept.append(Window(start, end))
         return Ranges(kept)
 
+    def __and__(self, other: Ranges) -> Ranges:
+        return self - (self - other)
+
     def clip(self, start: datetime, end: datetime) -> Ranges:
         if not self.windows or (start <= self.start and self.end <= end):
             return self

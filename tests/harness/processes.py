@@ -7,6 +7,7 @@ import gc
 import multiprocessing
 import os
 import pkgutil
+import signal
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -29,20 +30,46 @@ class Finished:
         return self.stdout + self.stderr
 
 
-def run(program, args, cwd, env):
-    argv = [program, *map(str, args)]
-    with tempfile.TemporaryDirectory() as folder:
-        streams = [Path(folder, "stdout"), Path(folder, "stderr")]
-        process = FORKS.Process(target=_main, args=(argv, cwd, {**os.environ, **env}, streams))
-        process.start()
-        process.join(TIMEOUT_SECONDS)
-        process.kill()
-        process.join()
-        return Finished(process.exitcode, *(stream.read_text() for stream in streams))
+class Running:
+    """A process that a test can watch and signal."""
+
+    def __init__(self, program, args, cwd, env):
+        self._folder = tempfile.TemporaryDirectory()
+        self._streams = [Path(self._folder.name, name) for name in ("stdout", "stderr")]
+        for stream in self._streams:
+            stream.touch()
+        argv = [program, *map(str, args)]
+        self._process = FORKS.Process(
+            target=_main, args=(argv, cwd, {**os.environ, **env}, self._streams)
+        )
+        self._process.start()
+
+    def prints(self, text):
+        """Wait until it has printed `text`, or has ended without."""
+        for _ in range(TIMEOUT_SECONDS * 50):
+            is_alive = self._process.is_alive()
+            if text in self._streams[0].read_text():
+                return True
+            if not is_alive:
+                break
+            self._process.join(0.02)
+        return False
+
+    def send(self, signal_number):
+        os.kill(self._process.pid, signal_number)
+
+    def wait(self):
+        with self._folder:
+            self._process.join(TIMEOUT_SECONDS)
+            self._process.kill()
+            self._process.join()
+            return Finished(self._process.exitcode, *(s.read_text() for s in self._streams))
 
 
 def _main(argv, cwd, env, streams):
     gc.disable()
+    # A shell starts background jobs with SIGINT ignored, and their children inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for descriptor, stream in enumerate(streams, start=1):
         os.dup2(os.open(stream, os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)

@@ -72,11 +72,14 @@ class DbtProject:
     def cascade(self, *args, **how):
         return self._run("dbt-cascade", args, **how)
 
+    def start(self, program, *args, cwd=None, env=None):
+        return processes.Running(program, args, cwd or self.dir, env or {})
+
     def read_json(self, name):
         return json.loads((self.dir / name).read_text(encoding="utf-8"))
 
     def _run(self, program, args, status=0, cwd=None, env=None):
         """Run it and check its exit status, unless `status` is None."""
-        finished = processes.run(program, args, cwd or self.dir, env or {})
+        finished = self.start(program, *args, cwd=cwd, env=env).wait()
         assert status in (None, finished.status), finished.output
         return finished

@@ -3,11 +3,12 @@
 import runpy
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 import yaml
 
-from tests.integrations.shop import MORNING_AFTER, TASKS, TESTS, example, passed_tests
+from tests.integrations.shop import CORRECTED, MORNING_AFTER, TASKS, TESTS, example, passed_tests
 
 pytestmark = pytest.mark.dagster
 
@@ -77,15 +78,33 @@ def test_a_failed_test_holds_back_all_below_until_the_run_is_re_executed(
     assert shop.wrong_tables() == []
 
 
-def test_an_old_scheduled_run_repairs_its_day_and_all_built_on_it(instance, definitions, shop):
+def test_a_late_scheduled_run_repairs_its_day_and_all_built_on_it(dg, definitions, shop, tmp_path):
+    """Dagster's own scheduler makes the run, so its time has the tag that it really gets."""
+    from dagster._core.test_utils import create_test_daemon_workspace_context, freeze_time
+    from dagster._core.workspace.load_target import PythonFileTarget
+    from dagster._daemon import get_default_daemon_logger
+    from dagster._scheduler.scheduler import launch_scheduled_runs
+
     shop.correct(500)
-    result = load_job(definitions).execute_in_process(
-        {"ops": {"plan": {"config": {"exclude": "recent resource_type:test"}}}},
-        instance=instance,
-        tags={"dagster/scheduled_execution_time": MORNING_AFTER.isoformat()},
-    )
-    assert skipped(result) == {"test_raw_orders", "build_recent", "test_balance_and_rolling"}
-    assert "[layer 0] daily" in log_of(instance, result)
+    settings = {
+        "telemetry": {"enabled": False},
+        "run_coordinator": {"module": "dagster", "class": "QueuedRunCoordinator"},
+    }
+    target = PythonFileTarget(str(definitions), None, None, "shop")
+    with (
+        dg.instance_for_test(settings, temp_dir=str(tmp_path)) as instance,
+        create_test_daemon_workspace_context(target, instance) as workspace,
+    ):
+        location = workspace.create_request_context().get_code_location("shop")
+        (repository,) = location.get_repositories().values()
+        with freeze_time(MORNING_AFTER - timedelta(minutes=1)):
+            instance.start_schedule(*repository.get_schedules())
+        with freeze_time(MORNING_AFTER):
+            log = get_default_daemon_logger("scheduler")
+            list(launch_scheduled_runs(workspace, log, MORNING_AFTER, {}))
+        (queued,) = instance.get_runs()
+        result = load_job(definitions).execute_in_process(instance=instance, tags=queued.tags)
+        assert f"yesterday ({CORRECTED}, UTC) is assumed" in log_of(instance, result)
     assert shop.wrong_tables() == []
 
 

@@ -11,11 +11,19 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from dbt_cascade.errors import ProjectError, RequestError
-from dbt_cascade.execution.job_file import from_document
+from dbt_cascade.execution.job_document import from_document
 from dbt_cascade.execution.subprocess_run import DbtFailedError, DbtRun
 from dbt_cascade.integrations.pipeline import Pipeline
 from dbt_cascade.time.text import describe_ranges
-from tests.integrations.shop import CORRECTED, MORNING_AFTER, TASKS, TESTS, TODAY, passed_tests
+from tests.integrations.shop import (
+    BEGIN,
+    CORRECTED,
+    MORNING_AFTER,
+    TASKS,
+    TESTS,
+    TODAY,
+    passed_tests,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -97,6 +105,28 @@ def test_the_tasks_repair_every_table_from_another_folder(shop, tmp_path, monkey
     assert "Batch 1 of 1 OK" in logs["build_rolling"]  # Three days, merged.
     assert "Unable to do partial parsing" not in logs["build_report"]
     assert os.environ["DBT_FULL_REFRESH"] == "true"
+
+
+def test_an_old_run_takes_a_lookup_seed_as_unchanged(shop, tmp_path, caplog):
+    project = shutil.copytree(shop.dir, tmp_path / "with_seed", symlinks=True)
+    (project / "seeds").mkdir()
+    (project / "seeds/rates.csv").write_text("rate\n1\n")
+    with (project / "models/daily.sql").open("a") as model:
+        model.write("\n-- {{ ref('rates') }}")
+    shop.dbt("parse", cwd=project)
+    jobs = Pipeline.define(project).plan({}, MORNING_AFTER, LOG)
+    assert "build_rates" in jobs
+    assert "stale" not in caplog.text
+
+
+def test_a_missing_table_gives_its_history_to_the_tasks_below(shop):
+    shop.sql("drop table balance")
+    shop.sql("delete from report")
+    jobs = planned(shop, {}, None, no_tests=True, select="balance report")
+    assert dates(jobs, "build_balance") == f"{BEGIN}..{YESTERDAY}"
+    for name in ("build_balance", "build_report"):
+        run(jobs[name], shop.dir)
+    assert shop.wrong_tables() == []
 
 
 def test_a_task_that_is_run_again_days_later_catches_up(shop, monkeypatch):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dbt_cascade.cascade.graph import DbtTest, Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlannedModel
-from dbt_cascade.cascade.start import Selection
+from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.errors import ProjectError, RequestError
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.tasks import Task, TaskKind, order_tasks
@@ -44,7 +44,7 @@ def shape_of(tmp_path_factory):
 
 def job_of(**after):
     tasks = tuple(Task(id_, id_, TaskKind.WHOLE, tuple(before)) for id_, before in after.items())
-    return Job(tasks, None, NOW, NOW, follows_clock=True, ends_at_midnight=False)
+    return Job(tasks, None, NOW, Start("changed", ALWAYS, NOW, {}), follows_clock=True)
 
 
 def test_order_holds_through_ephemerals_and_models_that_get_no_task(shape_of):
@@ -95,12 +95,12 @@ def test_names_are_distinct_and_valid_on_every_engine(shape_of):
 
 def test_a_planned_model_with_no_task_is_refused(shape_of):
     with pytest.raises(ProjectError, match=r"the plan holds new, which no task runs.*dbt parse"):
-        shape_of(a=node("model")).split(job_of(a=[], new=["a"]))
+        shape_of(a=node("model")).split(job_of(a=[], new=["a"]), Graph([]))
 
 
 def test_an_order_that_the_tasks_lack_is_refused(shape_of):
     with pytest.raises(ProjectError, match=r"build_b does not wait for build_a.*dbt parse"):
-        shape_of(a=node("model"), b=node("model")).split(job_of(a=[], b=["a"]))
+        shape_of(a=node("model"), b=node("model")).split(job_of(a=[], b=["a"]), Graph([]))
 
 
 def test_narrowing_to_nothing_is_refused(shape_of):
@@ -151,7 +151,7 @@ def test_every_plan_fits_the_shape_of_its_own_project(shape_of, project, data):
     )
     after = {task.unique_id: task.after for task in tasks}
 
-    jobs = shape.split(job_of(**after))
+    jobs = shape.split(job_of(**after), graph)
 
     in_turn = (jobs[name] for name in TopologicalSorter(shape.after).static_order() if name in jobs)
     ran = [task.unique_id for job in in_turn for task in job.tasks]

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -27,8 +28,8 @@ def test_a_plan_from_another_folder(small, tmp_path):
         "planned      2 models, 8 batches (one wide window would run 14)",
         "left stale   nothing",
         f"plan JSON    project/{PLAN}",
-        f"if it fails  dbt-cascade resume --job-dir {job}",
-        f"run it with  uv run dbt retry --state {job} {folders} --target other --threads 3",
+        f"dbt alone    uv run dbt retry --state {job} {folders} --target other --threads 3",
+        f"run it with  uv run dbt-cascade apply --project-dir {small.dir}",
     ]
     document = small.read_json(PLAN)
     assert document["metadata"]["target"] == "other"
@@ -147,19 +148,56 @@ def test_the_job_never_takes_the_place_of_dbts_results(small):
     assert (small.dir / "state/run_results.json").read_text() == "theirs"
 
 
-def test_no_secret_is_written_or_shown(small):
-    env = {"DBT_ENV_SECRET_TOKEN": "hunter2-hunter2", "DBT_ENV_SECRET_USER": "dbt"}
-    small.write(profile(type="duckdb", settings={"token": "{{ env_var('DBT_ENV_SECRET_TOKEN') }}"}))
-    shown = small.cascade("-s", "a+", "--html", "--script", "target/zhao/run.sh", env=env).output
-    for flags in (
+SECRETS = {
+    "DBT_ENV_SECRET_TOKEN": "hunter2-hunter2",
+    "DBT_ENV_SECRET_QUOTE": "hunter2'pw",
+    "DBT_ENV_SECRET_DOUBLE": 'hunter2"pw\\é',
+    "DBT_ENV_SECRET_USER": "dbt",
+}
+
+
+def written(project):
+    return b"".join(p.read_bytes() for p in (project.dir / "target").rglob("*") if p.is_file())
+
+
+def test_a_secret_in_the_profile_is_neither_written_nor_shown(small):
+    secret = "{{ env_var('DBT_ENV_SECRET_TOKEN') }}"
+    small.write(profile(type="duckdb", path=f"/{secret}/db.duckdb", settings={"token": secret}))
+    args = "-s", "a+", "--html", "--script", "target/zhao/run.sh"
+    assert "hunter2" not in small.cascade(*args, env=SECRETS).output
+    assert b"hunter2" not in written(small)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
         ["--vars", "{t: hunter2-hunter2}"],
-        ["--dbt-command", "env T=hunter2-hunter2 dbt"],
-    ):
-        refused = small.cascade("-s", "a+", *flags, "--job-dir", "elsewhere", env=env, status=2)
-        assert "holds the secret DBT_ENV_SECRET_TOKEN" in refused.stderr
-        shown += refused.output
-    written = [path.read_bytes() for path in (small.dir / "target").rglob("*") if path.is_file()]
-    assert b"hunter2" not in b"".join([*written, shown.encode()])
+        ["--vars", json.dumps({"pw": SECRETS["DBT_ENV_SECRET_DOUBLE"]})],
+        ["--dbt-command", shlex.join(["env", "PGPASSWORD=hunter2'pw", "dbt"])],
+        ["--dbt-args", "--log-path logs/hunter2-hunter2"],
+        ["--dbt-args", shlex.join(["--vars", "{pw: 'hunter2''pw'}"])],
+        ["--exclude", "hunter2-hunter2"],
+        ["--job-dir", "hunter2-hunter2"],
+    ],
+)
+def test_a_secret_in_any_option_is_refused_however_it_is_quoted(small, flags):
+    outputs = "--html", "--script", "target/zhao/run.sh"
+    refused = small.cascade("-s", "a+", *flags, *outputs, env=SECRETS, status=2)
+    assert "holds the secret DBT_ENV_SECRET_" in refused.stderr
+    assert b"hunter2" not in written(small) + refused.output.encode()
+
+
+def test_a_secret_that_is_also_the_projects_folder_stops_nothing(small):
+    small.cascade("-s", "a+", env={"DBT_ENV_SECRET_SCHEMA": small.dir.name})
+    assert (small.dir / JOB).exists()
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("flags", [{"warn_error": True}, {"warn_error": False}])
+def test_project_flags_put_nothing_on_stdout(small, flags):
+    small.configure(flags=flags)
+    assert len(json.loads(small.cascade("-s", "a+", "-o", "-").stdout)["models"]) == 2
+    assert json.loads(small.cascade("check", "--format", "json").stdout) == {"findings": []}
 
 
 @pytest.mark.parametrize("program", ["dbt-cascade", "zhao-cascade"])

@@ -27,7 +27,6 @@ def state():
 modules, before = set(sys.modules), state()
 import dbt_cascade
 assert set(sys.modules) - modules == {"dbt_cascade"}
-assert not hasattr(dbt_cascade, "plugins")
 
 def refuse_network(event, args):
     if event in ("socket.connect", "socket.getaddrinfo"):

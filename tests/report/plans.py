@@ -66,7 +66,7 @@ def plan_of(
         start = starts.from_yesterday(selection, as_of)
     outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
     origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90)
-    plan = Plan(origin, outcome, selection, (), LAUNCH, None)
+    plan = Plan(origin, outcome, selection, (), LAUNCH, None, None, None)
     return ZhaoPlan.beside(plan, None) if compat else plan
 
 

@@ -3,23 +3,33 @@
 events -> daily -> rolling (lookback 2) -> smooth (lookahead 1) -> report (table)
                \\-> balance (cumulative) -> outlook (lookahead 1)
 
-`FAIL=rolling@20260305` breaks that one batch, and `STALL=...` never lets it end.
+`FAIL=rolling@20260305` breaks that one batch, and `STALL=...` holds it up for three seconds.
 """
 
 import json
+import re
 from datetime import date
 
 from tests.harness import microbatch
 
 AS_OF = "2026-03-10T12:00"
 CHANGE = "source:raw.events=2026-03-05"
+EXPECTED_DAYS = {
+    "daily": [5],
+    "rolling": [5, 6, 7],
+    "smooth": [4, 5, 6, 7],
+    "balance": [5, 6, 7, 8, 9, 10],
+    "outlook": [4, 5, 6, 7, 8, 9, 10],
+}
 
 SABOTAGE = """
 {% macro sabotage() %}
     {% set here = model.name ~ '@' ~ (model.batch.id if model.batch else '') %}
     {% if execute and env_var('STALL', '') == here %}
         {{ log('stalled', info=true) }}
-        {% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}
+        {% set now = modules.datetime.datetime.now %}
+        {% set until = now() + modules.datetime.timedelta(seconds=3) %}
+        {% for i in range(99999) if now() < until %}{% for j in range(9999) %}{% endfor %}{% endfor %}
     {% endif %}
     {{ 'no_such_column' if execute and env_var('FAIL', '') == here else 'true' }}
 {% endmacro %}
@@ -124,6 +134,20 @@ class Ledger:
         self.project.cascade("--changed", CHANGE, "--as-of", AS_OF, *args)
         return self.project.read_json("target/zhao/dbt_plan.json")["job"]["args"]
 
+    def apply(self, *args, **how):
+        return self.project.cascade("apply", *args, **how)
+
+    def snapshot(self):
+        """Every row of every table, to show that a refusal touched nothing."""
+        listed = "select table_name from information_schema.tables where table_schema = 'app'"
+        sql = self.project.sql
+        return {name: sorted(sql(f"select * from {name}")) for (name,) in sql(listed)}
+
+    def edit(self, model, old, new):
+        path = self.project.dir / f"models/{model}.sql"
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
     def wrong_tables(self, schema="app"):
         def rows(sql):
             return sorted(self.project.sql(sql))
@@ -134,6 +158,19 @@ class Ledger:
 def right_rows(table):
     rebuild = ", ".join(f"right_{name} as ({sql})" for name, sql in RIGHT.items())
     return f"with {rebuild} select * from right_{table}"
+
+
+def batches_in(log, word="OK created"):
+    """`(model, day of the month)` for each batch that dbt's own log shows with that word."""
+    found = re.findall(rf"{word} batch 2026-03-(\d\d) of app\.(\w+)", log)
+    return [(model, int(day)) for day, model in found]
+
+
+def days_in(log):
+    days = {}
+    for model, day in sorted(batches_in(log)):
+        days.setdefault(model, []).append(day)
+    return days
 
 
 def results(project_dir):

@@ -1,21 +1,10 @@
 """The job, and each trap of `dbt retry`."""
 
-import json
-import shutil
-
 import pytest
 
 from dbt_cascade import plan
 from tests.harness import microbatch
-from tests.running.ledger import AS_OF, CHANGE, RIGHT, days_run, results
-
-EXPECTED_DAYS = {
-    "daily": [5],
-    "rolling": [5, 6, 7],
-    "smooth": [4, 5, 6, 7],
-    "balance": [5, 6, 7, 8, 9, 10],
-    "outlook": [4, 5, 6, 7, 8, 9, 10],
-}
+from tests.running.ledger import AS_OF, CHANGE, EXPECTED_DAYS, RIGHT, days_run, results
 
 
 def statuses(project):
@@ -204,16 +193,3 @@ def test_what_would_destroy_data_is_refused(duckdb_project, args, env):
         "--changed", CHANGE, "--as-of", AS_OF, *args, env=env, status=2
     )
     assert " would " in refused.stderr
-
-
-def test_a_job_of_format_1_still_opens(ledger, request):
-    """tests/running/job_format_1.json was written by 0.1.0. Never write it again."""
-    project, folder = ledger.project, ledger.project.dir / "old_job"
-    folder.mkdir()
-    shutil.copy(request.path.with_name("job_format_1.json"), folder / "run_results.json")
-    project.dbt("retry", "--state", folder)
-    assert ledger.wrong_tables() == set()
-    project.cascade("resume", "--job-dir", folder, "--results", project.dir / "target")
-    assert (
-        json.loads((folder / "run_results.json").read_bytes())["args"]["dbt_cascade"]["tasks"] == []
-    )

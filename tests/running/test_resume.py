@@ -1,10 +1,5 @@
-import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
-from pathlib import Path
 
 import pytest
 
@@ -44,33 +39,25 @@ def test_resume_rebuilds_what_is_left_and_no_more(ledger, failure, rebuilt):
     assert finish(ledger, failed_tests=("rolling_is_sane",) * (failure == "test")) == rebuilt
 
 
-def test_resume_mends_a_cumulative_model_after_a_bare_retry(ledger):
-    ledger.project.dbt(*ledger.plan(), env={"FAIL": "balance@20260307"}, status=1)
-    ledger.project.dbt("retry")
-    assert ledger.wrong_tables() == {"balance", "outlook"}
-    assert finish(ledger).keys() >= {"balance", "outlook"}
+def test_resume_reads_dbts_results_of_a_run_that_left_no_journal(ledger):
+    """As where dbt runs in an environment without our plugin."""
+    project = ledger.project
+    project.dbt(*ledger.plan(), env={"FAIL": "balance@20260307"}, status=1)
+    journal = project.dir / "target/zhao/job/journal.jsonl"
+    journal.unlink()
+    assert finish(ledger) == {"balance": [7, 8, 9, 10], **OUTLOOK}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
-def test_resume_after_dbt_is_stopped_halfway(ledger, stop):
-    project = ledger.project
-    command = [Path(sys.executable).with_name("dbt"), *ledger.plan()]
-    env = {**os.environ, "STALL": "smooth@20260304"}
-    # A shell starts background jobs with SIGINT ignored, and their children inherit that.
-    heed_sigint = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(
-        command, env=env, stdout=subprocess.PIPE, text=True, **heed_sigint
-    ) as dbt:
-        assert any("stalled" in line for line in dbt.stdout)
-        dbt.send_signal(stop)
-        written = project.dir / "target/run_results.json"
-        for _ in range(600):
-            if dbt.poll() is not None or (written.exists() and written.read_text().endswith("}")):
-                break
-            time.sleep(0.1)
-        dbt.kill()
-    assert ("rolling" in finish(ledger)) == (stop != signal.SIGINT)
+def test_resume_after_dbt_is_stopped_halfway_keeps_the_batches_that_had_finished(ledger, stop):
+    dbt = ledger.project.start("dbt", *ledger.plan(), env={"STALL": "smooth@20260307"})
+    assert dbt.prints("stalled")
+    dbt.send(stop)
+    dbt.wait()
+    rebuilt = finish(ledger)
+    assert "rolling" not in rebuilt
+    assert set(rebuilt.get("smooth", ())) <= {7}
 
 
 def test_resuming_days_later_also_repairs_what_was_built_on_the_hole(ledger, tmp_path):
@@ -98,7 +85,10 @@ def test_the_command_reports_what_is_left_and_ends_with_what_to_type(ledger):
     for _ in range(2):
         resumed = project.cascade("resume", status=1)
         assert resumed.stdout.splitlines() == ["smooth 2026-03-06", "report"]
-        assert resumed.stderr.splitlines()[-1] == f"run it with  dbt {' '.join(args)}"
+        assert resumed.stderr.splitlines()[-2:] == [
+            f"dbt alone    dbt {' '.join(args)}",
+            f"run it with  dbt-cascade apply --project-dir {project.dir}",
+        ]
     project.dbt(*args)
     project.cascade("resume", status=0)
 

@@ -1,12 +1,12 @@
-"""The demo shop: correct one day, plan, run one dbt command, and match a full rebuild."""
+"""The demo shop: correct one day, plan, run the printed command, and match a full rebuild."""
 
+import re
 import shlex
 
 import pytest
 
 from integration_tests import warehouse
 from tests.harness.shop import Shop
-from tests.running.ledger import queries_run
 
 pytestmark = pytest.mark.versions
 
@@ -37,12 +37,12 @@ def test_the_job_repairs_exactly_what_plain_dbt_leaves_stale(tmp_path):
 
     planned = shop.cascade("--select", "orders+", *dates("2026-07-01", "2026-07-01"))
     assert "warning" not in planned.stderr
-    printed_args = shlex.split(planned.stderr.splitlines()[-1].removeprefix("run it with  dbt"))
-    shop.dbt(*printed_args, cwd=tmp_path)
+    printed = planned.stderr.splitlines()[-1].removeprefix("run it with  dbt-cascade")
+    log = shop.cascade(*shlex.split(printed), cwd=tmp_path).stdout
 
     assert wrong_rows() == {}
     del changed_days["revenue_report"]
-    run = {
-        name: [start[:10] for start, _ in pairs] for name, pairs in queries_run(shop.dir).items()
-    }
-    assert run == changed_days
+    run = sorted(
+        (name, day) for day, name in re.findall(r"OK created batch (\S+) of \w+\.(\w+)", log)
+    )
+    assert run == sorted((name, day) for name, days in changed_days.items() for day in days)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ def compile_unbatched(session: Session, nodes: Sequence[Node]) -> dict[str, str 
     """dbt stops at the first model that does not compile, so halve the rest until it is alone."""
     if not nodes:
         return {}
-    manifest = _uncompiled_copy(session.manifest, {node.unique_id for node in nodes})
+    manifest = uncompiled_copy(session.manifest, {node.unique_id for node in nodes})
     select = " ".join(node.selector for node in nodes)
     flags = ["--indirect-selection=empty", "--no-populate-cache", "--introspect"]
     result = session.run(["compile", f"--select={select}", *flags], manifest)
@@ -36,14 +36,20 @@ def compile_unbatched(session: Session, nodes: Sequence[Node]) -> dict[str, str 
     return compiled
 
 
-def _uncompiled_copy(manifest: Manifest, unique_ids: set[str]) -> Manifest:
-    """`compile` writes into the nodes, and trusts what an earlier run has left in them."""
+def uncompiled_copy(manifest: Manifest, unique_ids: Iterable[str]) -> Manifest:
+    """dbt compiles into the nodes, and trusts what an earlier run has left in them."""
     fresh = replace(manifest, nodes=dict(manifest.nodes))
-    for id_, node in manifest.nodes.items():
-        if id_ in unique_ids or node.is_ephemeral_model:
-            model: Any = copy.deepcopy(node)
-            model.compiled = model.extra_ctes_injected = False
-            model.compiled_code = model._pre_injected_sql = model.batch = None
-            model.extra_ctes = []
-            fresh.nodes[id_] = model
+    pending, seen = [id_ for id_ in unique_ids if id_ in manifest.nodes], set()
+    while pending:
+        if (id_ := pending.pop()) in seen:
+            continue
+        seen.add(id_)
+        node: Any = copy.deepcopy(manifest.nodes[id_])
+        fresh.nodes[id_] = node
+        if node.resource_type != "seed":
+            node.compiled = node.extra_ctes_injected = False
+            node.compiled_code = node._pre_injected_sql = node.batch = None
+            node.extra_ctes = []
+            parents = (manifest.nodes.get(parent) for parent in node.depends_on.nodes)
+            pending += [p.unique_id for p in parents if p and p.is_ephemeral_model]
     return fresh

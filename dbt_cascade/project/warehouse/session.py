@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.errors import WarehouseError
+from dbt_cascade.project.destination import duckdb_file
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.runner import as_guest, attempt, explain, scratch_folder
 
@@ -66,20 +67,37 @@ def visit(project: DbtProject) -> Iterator[Session]:
             "querying the warehouse needs the dbt_cascade macro package, which this project lacks. "
             "Add it to packages.yml and run `dbt deps`."
         )
+    with connected(project) as (session, adapter):
+        file = duckdb_file(adapter.config.credentials)
+        if file and not file.exists():  # Connecting would create it.
+            raise session.cannot_connect(f"there is no database at {file.absolute()}.")
+        yield session
+
+
+@contextmanager
+def connected(project: DbtProject) -> Iterator[tuple[Session, Any]]:
+    """A session and dbt's adapter. No connection outlives the block."""
     with as_guest(), scratch_folder() as scratch:
         # Not copy.copy: dbt's own __reduce_ex__ puts a manifest's lookups in the wrong fields.
         session = Session(project, replace(project.manifest), scratch)
         if not session.manifest.flat_graph:  # One read from a file has no `graph` for macros.
-            session.manifest.build_flat_graph()  # type: ignore[no-untyped-call]
+            session.manifest.build_flat_graph()
         adapter = _adapter(session)
-        file = _duckdb_file(adapter)
-        if file and not file.exists():  # Connecting would create it.
-            raise session.cannot_connect(f"there is no database at {file.absolute()}.")
         try:
-            yield session
+            yield session, adapter
         finally:
-            if file:  # dbt-duckdb holds the file's lock until the process ends.
-                adapter.connections.close_all_connections()
+            release_database()
+
+
+def release_database() -> None:
+    """Close what the last dbt call has left open. dbt-duckdb would hold its lock until we exit."""
+    from dbt.adapters.factory import FACTORY
+
+    adapters: list[Any] = [*FACTORY.adapters.values()]
+    for adapter in adapters:
+        adapter.cleanup_connections()
+        if duckdb_file(adapter.config.credentials):
+            adapter.connections.close_all_connections()
 
 
 def _adapter(session: Session) -> Any:
@@ -89,11 +107,3 @@ def _adapter(session: Session) -> Any:
     if error := session.run(["parse"]).exception:
         raise session.cannot_connect(error)
     return next(iter(FACTORY.adapters.values()))
-
-
-def _duckdb_file(adapter: Any) -> Path | None:
-    if adapter.type() != "duckdb" or getattr(adapter.config.credentials, "remote", None):
-        return None
-    path = adapter.config.credentials.path
-    is_elsewhere = "://" in path or path.startswith((":memory:", "md:", "motherduck:", "ducklake:"))
-    return None if is_elsewhere else Path(path).expanduser()

@@ -5,7 +5,10 @@
         {{ return(source(node.source_name, node.name)) }}
     {% endif %}
     {% set relation = builtins.ref(node.package_name, node.name, version=node.get('version')) %}
-    {{ return(relation if load_relation(relation) else none) }}
+    {% set found = load_relation(relation) %}
+    {# A view that has become an incremental model shows rows, but its first run replaces it. #}
+    {% set is_built = found and (found.is_table or node.config.materialized != 'incremental') %}
+    {{ return(relation if is_built else none) }}
 {% endmacro %}
 
 

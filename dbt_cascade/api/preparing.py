@@ -1,0 +1,218 @@
+"""Bring a job up to the project, the clock and the warehouse as they are. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+
+from dbt_cascade.api.plan_result import Plan
+from dbt_cascade.api.replanning import replan, select_again, start_again, widened
+from dbt_cascade.api.workspace import Selected, Workspace
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.outcome import Cause, Stale
+from dbt_cascade.cascade.start import NAMED, Start, horizon_of
+from dbt_cascade.errors import RequestError, UnsafeJobError
+from dbt_cascade.execution import preflight, stale_at_run_time
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.journal import Done
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.work_left import built_by, remaining, still_to_run, without
+from dbt_cascade.project.warehouse.tables import Tables, target_tables
+from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, Window
+from dbt_cascade.time.text import describe_ranges
+
+_CAN_BE_CREATED = (Kind.MICROBATCH, Kind.TABLE, Kind.VIEW, Kind.SEED)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: Plan
+    """All that the change comes to now, the part that is done included."""
+    job: Job
+    """What is left of that."""
+    stale: tuple[Stale, ...]
+    created: tuple[Node, ...]
+    notes: tuple[str, ...]
+    differences: tuple[str, ...]
+    """How the work differs from what the job had left."""
+    newly_stale: tuple[Stale, ...]
+
+
+def prepare(
+    workspace: Workspace,
+    job: Job,
+    done: Sequence[Done],
+    as_of: datetime | None,
+    to_replace: Collection[str] = (),
+) -> Prepared:
+    """`as_of` is the present, where the horizon is to move on."""
+    graph, now = workspace.graph, datetime.now(timezone.utc)
+    preflight.refuse_another_destination(
+        job, workspace.dbt.destination, graph, workspace.fingerprints
+    )
+    reviewed = remaining(job, done, None)
+    edited = {
+        id_
+        for id_, fingerprint in job.fingerprints.items()
+        if id_ in graph and workspace.fingerprints.of(id_).code != fingerprint.code
+    }
+    replaced = {_replaceable(graph.find(name, "--replace")) for name in to_replace}
+    replaced |= {
+        _replaceable(graph[task.unique_id])
+        for task in reviewed.tasks
+        if task.replaces_table and task.unique_id in graph
+    }
+    selected, start = select_again(workspace, job), start_again(workspace, job, as_of)
+    if replaced and job.follows_clock:  # The daily default would drop the rows of today.
+        start = replace(start, horizon=max(start.horizon, horizon_of(now)))
+    with target_tables(workspace.dbt) as tables:
+        plan, missing = _plan_on_tables(workspace, job, selected, start, replaced, tables)
+        start = plan.origin.start
+        _refuse_to_lose_later_rows(replaced - missing.keys(), start, tables)
+
+        anew = edited | {node.unique_id for node in (*missing, *replaced)}
+        built = {id_: ranges for id_, ranges in built_by(job, done).items() if id_ not in anew}
+        whole = plan.to_job()
+        tasks = [
+            replace(task, replaces_table=bool(task.grain) and graph[task.unique_id] in replaced)
+            for task in whole.tasks
+        ]
+        left = still_to_run(tasks, built, graph, start)
+
+        existing = [task for task in tasks if task.grain and graph[task.unique_id] not in missing]
+        misfits = preflight.column_misfits(existing, tables)
+        _refuse_changed_misfits(misfits, plan)
+        later = {} if job.follows_clock else whole.past_horizon
+        later = {id_: ranges for id_, ranges in later.items() if graph[id_] not in missing}
+        built_later = preflight.built_past_horizon(later, now, graph, tables)
+
+    edited |= {id_ for id_ in job.edited if id_ in graph}
+    named = job.named_stale
+    # A job that does not know the whole plan cannot tell what other runs repair.
+    stale = (
+        *(entry for entry in plan.stale if named is not None or entry.name in plan),
+        *stale_at_run_time.of_misfits(graph, start, misfits),
+        *stale_at_run_time.past_horizon(graph, start, now, built_later),
+        *stale_at_run_time.of_edits(graph, start, edited, {t.unique_id: t.ranges for t in tasks}),
+    )
+    prepared = replace(
+        whole,
+        tasks=left,
+        built=without(built, left),
+        edited=frozenset(edited),
+        was_started=True,
+        named_stale=None if named is None else frozenset(entry.unique_id for entry in stale),
+    )
+    return Prepared(
+        plan,
+        prepared,
+        stale,
+        tuple(missing),
+        tuple(_notes(missing, _defers(job))),
+        tuple(_differences(reviewed, prepared)),
+        tuple(entry for entry in stale if entry.unique_id not in (named or ())),
+    )
+
+
+def _plan_on_tables(
+    workspace: Workspace,
+    job: Job,
+    selected: Selected,
+    start: Start,
+    replaced: set[Node],
+    tables: Tables,
+) -> tuple[Plan, dict[Node, str]]:
+    """A table that has to be created changes over all time, which may reach more such tables."""
+    graph = workspace.graph
+    new = dict.fromkeys(replaced, "its table is replaced")
+    missing: dict[Node, str] = {}
+    asked: set[str] = set()
+    while True:
+        selected = widened(workspace, selected, [node.unique_id for node in new])
+        start = _with_created(start, new)
+        plan = replan(workspace, job, selected, start)
+        ids = {model.unique_id for model in plan}
+        if not _defers(job):
+            above = graph.ancestors(ids)
+            ids |= above if job.scope.is_whole_project else above & selected.selection.ids
+        nodes = [graph[id_] for id_ in sorted(ids - asked) if graph[id_].kind in _CAN_BE_CREATED]
+        asked |= ids
+        found = preflight.unbuilt(nodes, tables)
+        missing.update(found)
+        new = {
+            n: why for n, why in found.items() if n.kind is Kind.MICROBATCH or n.name not in plan
+        }
+        if _defers(job) or not new:
+            return plan, missing
+
+
+def _with_created(start: Start, nodes: Mapping[Node, str]) -> Start:
+    """Creating a view, a table or a seed changes no rows of its readers. They had those before."""
+    causes = dict(start.causes)
+    for node, why in nodes.items():
+        causes[node.unique_id] = (*causes.get(node.unique_id, ()), Cause(None, ALWAYS, why))
+    whole = {node.unique_id for node in nodes if node.kind is not Kind.MICROBATCH}
+    return replace(start, causes=causes, unchanged=start.unchanged | whole)
+
+
+def _defers(job: Job) -> bool:
+    return bool(job.launch.options.get("defer"))
+
+
+def _replaceable(node: Node) -> Node:
+    if node.kind is not Kind.MICROBATCH:
+        raise RequestError(f"--replace: {node.name} is not a microbatch model. Leave it out.")
+    if node.keeps_history:
+        raise RequestError(
+            f"--replace: {node.name} sets `full_refresh: false`, so its history may be gone "
+            "upstream. Alter the table yourself, or remove that setting."
+        )
+    return node
+
+
+def _refuse_to_lose_later_rows(replaced: set[Node], start: Start, tables: Tables) -> None:
+    spans = {node.unique_id: Window(node.batch_size.ceil(start.horizon), DUSK) for node in replaced}
+    at_risk = tables.with_rows(spans)
+    if names := sorted(node.name for node in replaced if node.unique_id in at_risk):
+        raise UnsafeJobError(
+            f"--replace: {names[0]} has rows after the horizon, which would be lost. "
+            "Give an --as-of that covers them."
+        )
+
+
+def _refuse_changed_misfits(misfits: Mapping[str, str], plan: Plan) -> None:
+    """Where the model itself is the change, its new columns are the point of the run."""
+    graph, causes = plan._selection.graph, plan.origin.start.causes
+    if stops := [
+        f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}. "
+        f"To go on, {stale_at_run_time.by_replacing(graph[id_])}."
+        for id_, why in misfits.items()
+        if any(cause.setting == NAMED for cause in causes.get(id_, ()))
+    ]:
+        raise UnsafeJobError("\n".join(stops))
+
+
+def _notes(missing: Mapping[Node, str], defers: bool) -> Iterator[str]:
+    how = "with only the planned dates, under --defer" if defers else "from its begin"
+    for node, why in missing.items():
+        if node.kind is Kind.MICROBATCH:
+            yield f"{node.name}: {why}, so it is built {how}"
+
+
+def _differences(reviewed: Job, now: Job) -> Iterator[str]:
+    before = {task.unique_id: task for task in reviewed.tasks if not task.is_test}
+    for task in (task for task in now.tasks if not task.is_test):
+        old = before.pop(task.unique_id, None)
+        if old is None or old.grain is not task.grain:
+            yield f"+ {task}"
+        elif task.grain:
+            yield from _moved(task, "+", task.ranges - old.ranges)
+            gone = old.ranges - task.ranges - now.built.get(task.unique_id, NEVER)
+            yield from _moved(task, "-", gone)
+    yield from (f"- {task}" for id_, task in before.items() if id_ not in now.built)
+
+
+def _moved(task: Task, sign: str, ranges: Ranges) -> Iterator[str]:
+    if ranges:
+        yield f"{sign} {task.name} {describe_ranges(ranges, task.grain)}"

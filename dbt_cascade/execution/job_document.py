@@ -1,0 +1,186 @@
+"""A job as plain JSON, in today's format and from the first one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import Start
+from dbt_cascade.errors import ResumeError
+from dbt_cascade.execution.job import Job, Scope, Unfinished
+from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.tasks import Task, TaskKind
+from dbt_cascade.project.destination import Destination
+from dbt_cascade.project.fingerprints import Fingerprint
+from dbt_cascade.project.selecting import Criteria
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import ALWAYS, Ranges, Window, union
+
+FORMAT_VERSION = 2
+
+Document = dict[str, Any]
+
+
+def to_document(job: Job) -> Document:
+    start, inherited = job.start, job.inherited
+    return {
+        "format_version": FORMAT_VERSION,
+        "was_started": job.was_started,
+        "inherited": inherited
+        and {
+            "tasks": [_task_document(task) for task in inherited.tasks],
+            "horizon": inherited.horizon.isoformat(),
+            "unchanged": sorted(inherited.unchanged),
+        },
+        "created_at": job.created_at.isoformat(),
+        "launch": asdict(job.launch.portable()),
+        "destination": job.destination and asdict(job.destination),
+        "scope": asdict(job.scope),
+        "follows_clock": job.follows_clock,
+        "change": {
+            "source": start.source,
+            "asked": pairs(start.asked),
+            "horizon": start.horizon.isoformat(),
+            "causes": {
+                id_: [{"windows": pairs(c.ranges), "setting": str(c.setting)} for c in causes]
+                for id_, causes in start.causes.items()
+            },
+            "pinned": sorted(start.pinned),
+            "unchanged": sorted(start.unchanged),
+        },
+        "tasks": [_task_document(task) for task in job.tasks],
+        "past_horizon": {id_: pairs(ranges) for id_, ranges in job.past_horizon.items()},
+        "built": {id_: pairs(ranges) for id_, ranges in job.built.items()},
+        "fingerprints": job.fingerprints,
+        "edited": sorted(job.edited),
+        "named_stale": None if job.named_stale is None else sorted(job.named_stale),
+    }
+
+
+def from_document(document: Document) -> Job:
+    """Its paths are yet to be placed, with `launch.at`."""
+    if document["format_version"] > FORMAT_VERSION:
+        raise ResumeError("a newer dbt_cascade wrote this job. Upgrade dbt-cascade.")
+    if document["format_version"] == 1:
+        return _from_format_1(document)
+    scope, destination = document["scope"], document["destination"]
+    inherited, named = document["inherited"], document["named_stale"]
+    return Job(
+        tasks=tuple(map(_task, document["tasks"])),
+        launch=_launch(document["launch"]),
+        created_at=datetime.fromisoformat(document["created_at"]),
+        start=_start(document["change"]),
+        follows_clock=document["follows_clock"],
+        scope=Scope(**{**scope, "criteria": scope["criteria"] and Criteria(**scope["criteria"])}),
+        past_horizon=_ranges_by_id(document["past_horizon"]),
+        destination=destination and Destination(destination["label"], (*destination["digests"],)),
+        fingerprints={id_: Fingerprint(*each) for id_, each in document["fingerprints"].items()},
+        named_stale=None if named is None else frozenset(named),
+        inherited=inherited
+        and Unfinished(
+            tuple(map(_task, inherited["tasks"])),
+            datetime.fromisoformat(inherited["horizon"]),
+            frozenset(inherited["unchanged"]),
+        ),
+        was_started=document["was_started"],
+        built=_ranges_by_id(document["built"]),
+        edited=frozenset(document["edited"]),
+    )
+
+
+def pairs(windows: Iterable[Window]) -> list[tuple[str, str]]:
+    return list(map(_pair, windows))
+
+
+def _from_format_1(document: Document) -> Job:
+    """It kept no change, so its batches stand for that. Models built whole just run."""
+    tasks = tuple(_task({**each, "kind": _kind_in_format_1(each)}) for each in document["tasks"])
+    later = {each["unique_id"]: each.get("past_horizon", []) for each in document["tasks"]}
+    past_horizon = _ranges_by_id(later)
+    causes = {
+        task.unique_id: (Cause(None, task.ranges | past_horizon[task.unique_id], "planned"),)
+        for task in tasks
+        if not task.is_test
+    }
+    start = Start(
+        "default_yesterday" if document["ends_at_midnight"] else "changed",
+        union(task.ranges for task in tasks if task.grain),
+        datetime.fromisoformat(document["horizon"]),
+        causes,
+        unchanged=frozenset(task.unique_id for task in tasks if task.kind is TaskKind.WHOLE),
+    )
+    created_at = datetime.fromisoformat(document["created_at"])
+    launch = _launch(document["launch"])
+    return Job(tasks, launch, created_at, start, document["follows_clock"], Scope(), past_horizon)
+
+
+def _kind_in_format_1(task: Document) -> str:
+    if task.get("is_test"):
+        return "unit_test" if task["unique_id"].startswith("unit_test.") else "test"
+    return "batches" if "batch_size" in task else "whole"
+
+
+def _launch(document: Document) -> Launch:
+    fields: Document = {k: tuple(v) if isinstance(v, list) else v for k, v in document.items()}
+    return Launch(**fields)
+
+
+def _start(document: Document) -> Start:
+    return Start(
+        document["source"],
+        _ranges(document["asked"]),
+        datetime.fromisoformat(document["horizon"]),
+        {
+            id_: tuple(Cause(None, _ranges(cause["windows"]), cause["setting"]) for cause in causes)
+            for id_, causes in document["causes"].items()
+        },
+        frozenset(document["pinned"]),
+        unchanged=frozenset(document["unchanged"]),
+    )
+
+
+def _task_document(task: Task) -> Document:
+    document = {"unique_id": task.unique_id, "name": task.name, "kind": task.kind.value}
+    if task.is_test:
+        return {**document, "after": task.after}
+    work = {**document, "after": task.after, "windows": pairs(task.ranges)}
+    if task.grain is None:
+        return work
+    return {
+        **work,
+        "batch_size": task.grain.word,
+        "batches_per_query": task.batches_per_query,
+        "cumulative": task.is_cumulative,
+        "replaces_table": task.replaces_table,
+    }
+
+
+def _task(document: Document) -> Task:
+    return Task(
+        document["unique_id"],
+        document["name"],
+        TaskKind(document["kind"]),
+        tuple(document["after"]),
+        _ranges(document["windows"]) if "windows" in document else ALWAYS,
+        Grain.named(document["batch_size"]) if "batch_size" in document else None,
+        document.get("batches_per_query", 1),
+        document.get("cumulative", False),
+        document.get("replaces_table", False),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _pair(window: Window) -> tuple[str, str]:
+    return window.start.isoformat(), window.end.isoformat()
+
+
+def _ranges(bounds: list[list[str]]) -> Ranges:
+    return Ranges(Window(*map(datetime.fromisoformat, pair)) for pair in bounds)
+
+
+def _ranges_by_id(document: Mapping[str, list[list[str]]]) -> dict[str, Ranges]:
+    return {id_: _ranges(bounds) for id_, bounds in document.items()}

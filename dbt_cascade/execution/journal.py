@@ -1,0 +1,85 @@
+"""The journal beside a job: a line for each run that starts, and each batch or node that ends."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dbt_cascade.errors import OutputError
+from dbt_cascade.time.ranges import Window
+
+APPLY = "apply"
+"""The name of a run of `apply`. A run of `dbt retry` goes by dbt's invocation id."""
+
+
+class Done(NamedTuple):
+    unique_id: str
+    batch: Window | None
+
+
+@dataclass
+class History:
+    """What has happened since a job was last written."""
+
+    runs: set[str] = field(default_factory=set)
+    done: list[Done] = field(default_factory=list)
+    failed_tests: set[str] = field(default_factory=set)
+
+
+class Journal:
+    """Lines carry the job's mark, so that those of an earlier job or an earlier file never count."""
+
+    def __init__(self, path: Path, mark: str) -> None:
+        self._path = path
+        self._mark = mark
+        self._turn = threading.Lock()
+
+    def read(self) -> History:
+        history = History()
+        for line in self._lines():
+            # A kill can tear a line. That batch then runs again, which does no harm.
+            with suppress(ValueError, LookupError, TypeError):
+                self._add(history, json.loads(line))
+        return history
+
+    def start(self, run: str) -> None:
+        self._write({"run": run}, before="\n")
+
+    def record(self, unique_id: str, batch: Window | None, seconds: float) -> None:
+        bounds = {"batch": [bound.isoformat() for bound in batch]} if batch else {}
+        self._write({"done": unique_id, **bounds, "seconds": round(seconds, 3)})
+
+    def record_failed_test(self, unique_id: str) -> None:
+        self._write({"failed_test": unique_id})
+
+    def _add(self, history: History, entry: dict[str, Any]) -> None:
+        if entry["job"] != self._mark:
+            return
+        if "run" in entry:
+            history.runs.add(entry["run"])
+        elif "failed_test" in entry:
+            history.failed_tests.add(entry["failed_test"])
+        else:
+            bounds = [datetime.fromisoformat(bound) for bound in entry.get("batch", ())]
+            history.done.append(Done(entry["done"], Window(*bounds) if bounds else None))
+
+    def _lines(self) -> Iterator[bytes]:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            yield from file
+
+    def _write(self, entry: dict[str, Any], before: str = "") -> None:
+        now = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+        line = json.dumps({"job": self._mark, "at": now, **entry})
+        try:
+            with self._turn, self._path.open("a") as file:
+                file.write(f"{before}{line}\n")
+        except OSError as error:
+            raise OutputError(
+                f"cannot write the journal {self._path}: {error.strerror}. Make that possible."
+            ) from None

@@ -1,0 +1,65 @@
+"""The checks before the first write. `apply` acts on what they find, and the plugin refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.errors import UnsafeJobError
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.project.destination import Destination
+from dbt_cascade.project.fingerprints import Fingerprints
+from dbt_cascade.project.warehouse.tables import Tables
+from dbt_cascade.time.ranges import DAWN, Ranges, Window
+
+
+def refuse_another_destination(
+    job: Job, destination: Destination, graph: Graph, fingerprints: Fingerprints
+) -> None:
+    planned = job.destination
+    if planned and not planned.is_same_as(destination):
+        found = destination.label
+        if found == planned.label:
+            found += " on another server or in another file"
+        raise UnsafeJobError(
+            f"the job was planned for {planned.label}, but this run would build in {found}. "
+            "Name the plan's profile with --profiles-dir, or plan again for this one."
+        )
+    for id_, fingerprint in job.fingerprints.items():
+        if id_ in graph and fingerprints.of(id_).schema != fingerprint.schema:
+            raise UnsafeJobError(
+                f"{graph[id_].name} now goes into another database or schema than the job was "
+                "planned for. Give this run the plan's vars and environment, or plan again."
+            )
+
+
+def unbuilt(nodes: Iterable[Node], tables: Tables) -> dict[Node, str]:
+    """Those with nothing to build on, and why. A batch would take the place of a view whole."""
+    by_id = {node.unique_id: node for node in nodes}
+    found = {}
+    for id_, relation in tables.relation_types(by_id).items():
+        if relation is None:
+            found[by_id[id_]] = "its table does not exist"
+        elif relation != "table" and by_id[id_].kind is Kind.MICROBATCH:
+            found[by_id[id_]] = f"it is still a {relation.replace('_', ' ')}"
+    return found
+
+
+def column_misfits(tasks: Iterable[Task], tables: Tables) -> dict[str, str]:
+    """The models whose table cannot hold what their SQL gives, and why not."""
+    batched = (task for task in tasks if task.grain and not task.replaces_table)
+    return tables.misfits({task.unique_id: next(task.queries()) for task in batched})
+
+
+def built_past_horizon(
+    past_horizon: Mapping[str, Ranges], until: datetime, graph: Graph, tables: Tables
+) -> dict[str, Ranges]:
+    """The later batches that the change reaches, for models that another run has built there."""
+    due = {
+        id_: ranges.clip(DAWN, graph[id_].batch_size.ceil(until))
+        for id_, ranges in past_horizon.items()
+    }
+    spans = {id_: Window(ranges.start, ranges.end) for id_, ranges in due.items() if ranges}
+    return {id_: due[id_] for id_ in sorted(tables.with_rows(spans))}

@@ -1,0 +1,70 @@
+"""A job's file is a run_results.json in which exactly the job is unfinished, for `dbt retry`."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job_document import pairs
+from dbt_cascade.execution.job_signs import ONLY_APPLY
+from dbt_cascade.execution.stages import is_one_stage
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.project.building import RESULTS_SCHEMA, node_result
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import Ranges, union
+from dbt_cascade.time.text import timestamp
+
+OURS = "dbt_cascade"
+"""The key in `args` under which the job itself stands. dbt passes over it."""
+
+
+def can_retry(job: Job) -> bool:
+    return is_one_stage(job.tasks) and not any(task.replaces_table for task in job.tasks)
+
+
+def retry_text(job: Job, ours: dict[str, Any]) -> str:
+    if not can_retry(job):
+        return json.dumps({"metadata": {"dbt_schema_version": ONLY_APPLY}, "args": {OURS: ours}})
+    args: dict[str, Any] = {
+        "exclude": [job.mark],
+        OURS: ours,
+        **job.launch.portable().options,
+        "which": "build",
+        "full_refresh": False,
+        "empty": False,
+        "favor_state": False,
+    }
+    # After a failure, a bare `dbt retry` runs the skipped models over this span. Without it, it
+    # would build today and report success.
+    if batches := union(task.ranges for task in job.tasks if task.grain):
+        args.update(
+            event_time_start=timestamp(batches.start), event_time_end=timestamp(batches.end)
+        )
+    # dbt refuses a file with no results at all.
+    nothing = json.dumps(node_result("operation.dbt_cascade.nothing_to_do", "success"))
+    results = ", ".join(map(_unfinished, job.tasks)) or nothing
+    head = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0, "args": args}
+    return _with_text(head, "results", f"[{results}]")
+
+
+def _unfinished(task: Task) -> str:
+    result = node_result(task.unique_id, "skipped")
+    if task.grain is None:
+        return json.dumps(result)
+    batches = _batch_results(task.grain, task.ranges, task.batches_per_query)
+    return _with_text(result, "batch_results", batches)
+
+
+@lru_cache(maxsize=64)
+def _batch_results(grain: Grain, ranges: Ranges, batches_per_query: int) -> str:
+    """As text, because this is most of a job and models near each other often share it."""
+    # dbt ignores `failed` unless some batch succeeded. One of no length will do.
+    instant = ranges.start.isoformat()
+    failed = pairs(grain.split(ranges, batches_per_query))
+    return json.dumps({"successful": [[instant, instant]], "failed": failed})
+
+
+def _with_text(document: dict[str, Any], key: str, json_text: str) -> str:
+    return f'{json.dumps(document).removesuffix("}")}, "{key}": {json_text}}}'

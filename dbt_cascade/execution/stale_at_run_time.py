@@ -1,0 +1,75 @@
+"""Stale ranges that no plan can know of: `apply` finds them in the project and the warehouse."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from shlex import quote
+
+from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Cause, Reason, Stale
+from dbt_cascade.cascade.start import Start, horizon_of
+from dbt_cascade.cascade.walk import walk
+from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges
+from dbt_cascade.words import some_of
+
+
+def by_replacing(node: Node) -> str:
+    if node.keeps_history:
+        return "it sets `full_refresh: false`, so alter the table yourself"
+    return f"rebuild the table with `dbt-cascade apply --replace {quote(node.name)}`"
+
+
+def of_misfits(graph: Graph, start: Start, misfits: Mapping[str, str]) -> Iterator[Stale]:
+    for id_, why in misfits.items():
+        repair = f"{why}. To fix that, {by_replacing(graph[id_])}"
+        yield from _with_readers(graph, start, id_, ALWAYS, "columns_differ", repair)
+
+
+def past_horizon(
+    graph: Graph, start: Start, now: datetime, built_there: Mapping[str, Ranges]
+) -> Iterator[Stale]:
+    later = replace(start, horizon=horizon_of(now))
+    repair = "run `dbt-cascade apply` with a later --as-of"
+    for node, ranges in _stored(graph, later, built_there).items():
+        yield Stale(node, ranges, "past_horizon", repair)
+
+
+def of_edits(
+    graph: Graph, start: Start, edited: Collection[str], planned: Mapping[str, Ranges]
+) -> Iterator[Stale]:
+    """The job gives the new SQL only to its own batches. Another run may have done the rest."""
+    names = sorted(graph[id_].name for id_ in edited)
+    repair = (
+        f"the code of {some_of(names)} changed after the plan was made. If that changes old "
+        f"rows, plan with --changed {' '.join(map(quote, names))}"
+    )
+    other_batches = {
+        node.unique_id: ranges - planned.get(node.unique_id, NEVER)
+        for node, ranges in _stored(graph, start, dict.fromkeys(edited, ALWAYS)).items()
+        if node.kind is Kind.MICROBATCH
+    }
+    for node, ranges in _stored(graph, start, other_batches).items():
+        yield Stale(node, ranges, "edited", repair)
+
+
+def _with_readers(
+    graph: Graph, start: Start, unique_id: str, ranges: Ranges, reason: Reason, repair: str
+) -> Iterator[Stale]:
+    for node, reached in _stored(graph, start, {unique_id: ranges}).items():
+        if node.unique_id == unique_id:
+            yield Stale(node, reached, reason, repair)
+        else:
+            yield Stale(node, reached, "reads_stale", repairs.after_parent(graph[unique_id]))
+
+
+def _stored(graph: Graph, start: Start, wrong: Mapping[str, Ranges]) -> dict[Node, Ranges]:
+    """What `wrong` reaches in the nodes that store rows, itself included."""
+    causes = {id_: (Cause(None, ranges, "stale"),) for id_, ranges in wrong.items() if ranges}
+    if not causes:
+        return {}
+    changes = walk(graph, replace(start, causes=causes, pinned=frozenset(), unchanged=frozenset()))
+    reached = ((graph[id_], change.ranges) for id_, change in changes.items())
+    return {node: ranges for node, ranges in reached if ranges and node.is_stored}

@@ -1,0 +1,70 @@
+"""Tell whether a node was edited, or moved to another schema, since a plan was made."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dbt_cascade.project.destination import digest
+from dbt_cascade.project.graphing import PACKAGE
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+# A comment may hold a Jinja tag that still runs, and a string may look like a comment.
+_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|\{#.*?#\}|--[^\n{]*(?=\n|\Z)|/\*[^{]*?\*/""", re.DOTALL)
+_SHAPES_ROWS = ("materialized", "incremental_strategy", "event_time", "batch_size", "unique_key")
+
+
+class Fingerprint(NamedTuple):
+    code: str
+    schema: str
+
+
+class Fingerprints:
+    """Comments, layout, descriptions, tags and tests do not count as an edit."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._codes: dict[str, str] = {}
+
+    def of(self, unique_id: str) -> Fingerprint:
+        node = self._manifest.nodes[unique_id]
+        return Fingerprint(self._code(node), digest(node.database, node.schema))
+
+    def _code(self, node: Any) -> str:
+        if node.unique_id not in self._codes:
+            self._codes[node.unique_id] = ""  # Macros may call each other in a circle.
+            parts = (*_own_parts(node), *map(self._code, self._inlined(node)))
+            self._codes[node.unique_id] = digest(*parts)
+        return self._codes[node.unique_id]
+
+    def _inlined(self, node: Any) -> list[Any]:
+        """The macros and ephemeral models that go into its SQL. An upgrade of dbt is no edit."""
+        nodes, macros = self._manifest.nodes, self._manifest.macros
+        parents = (nodes.get(id_) for id_ in getattr(node.depends_on, "nodes", ()))
+        called = (macros.get(id_) for id_ in sorted(set(node.depends_on.macros)))
+        return [
+            *(parent for parent in parents if parent and parent.is_ephemeral_model),
+            *(macro for macro in called if macro and not _is_built_in(macro)),
+        ]
+
+
+def _is_built_in(macro: Any) -> bool:
+    return macro.package_name in ("dbt", PACKAGE)
+
+
+def _own_parts(node: Any) -> tuple[object, ...]:
+    if node.resource_type == "macro":
+        return (_bare(node.macro_sql),)
+    if node.resource_type == "seed":
+        return (node.checksum.checksum,)
+    config = node.config
+    block = (config.meta or {}).get("zhao")
+    settings = block.items() if isinstance(block, dict) else ()
+    window = sorted(str(setting) for setting in settings if str(setting[0]).startswith("look"))
+    return _bare(node.raw_code), window, *(getattr(config, name, None) for name in _SHAPES_ROWS)
+
+
+def _bare(text: str) -> str:
+    return " ".join(_COMMENT.sub(r"\1", text).split())

@@ -1,0 +1,151 @@
+"""Look at a target's tables through dbt's adapter. It only reads, and needs no macro of ours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dbt_cascade.errors import WarehouseError
+from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.warehouse.column_types import can_hold, family_of
+from dbt_cascade.project.warehouse.compiling import uncompiled_copy
+from dbt_cascade.project.warehouse.session import Failure, connected
+from dbt_cascade.time.ranges import Window
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+Answer = TypeVar("Answer")
+
+
+@contextmanager
+def target_tables(project: DbtProject) -> Iterator[Tables]:
+    """Make no other dbt call inside the block: each one replaces the adapter."""
+    with connected(project) as (session, adapter):
+        adapter.config.load_dependencies()  # Macros need them to dispatch.
+        yield Tables(adapter, session.manifest)
+
+
+class Tables:
+    def __init__(self, adapter: Any, manifest: Manifest) -> None:
+        self._adapter = adapter
+        self._manifest = manifest
+
+    def relation_types(self, unique_ids: Iterable[str]) -> dict[str, str | None]:
+        """`table`, `view` and so on, or None where the node is not built."""
+        types = {}
+        with self._querying("list its tables"), self._adapter.connection_named("master"):
+            for id_ in unique_ids:
+                node = self._manifest.nodes[id_]
+                relation = self._adapter.get_relation(node.database, node.schema, node.identifier)
+                types[id_] = str(relation.type) if relation else None
+        return types
+
+    def with_rows(self, spans: Mapping[str, Window]) -> set[str]:
+        """The microbatch models that have any row in their span."""
+        with self._querying("read its tables"):
+            return {id_ for id_, found in self._each(self._has_rows, spans).items() if found}
+
+    def misfits(self, batches: Mapping[str, Window]) -> dict[str, str]:
+        """For each microbatch model whose table cannot hold what its SQL gives, why not."""
+        return {id_: why for id_, why in self._each(self._misfit, batches).items() if why}
+
+    def _each(
+        self, ask: Callable[[Any, Window], Answer], windows: Mapping[str, Window]
+    ) -> dict[str, Answer]:
+        from dbt_common.utils.executor import executor
+
+        nodes = self._manifest.nodes
+        with executor(self._adapter.config) as pool:
+            asked = {
+                id_: pool.submit_connected(self._adapter, id_, ask, nodes[id_], window)
+                for id_, window in windows.items()
+            }
+            try:
+                return {id_: answer.result() for id_, answer in asked.items()}
+            finally:
+                for answer in asked.values():
+                    answer.cancel()
+
+    @contextmanager
+    def _querying(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each database driver has errors of its own.
+            raise WarehouseError(
+                f"target '{self._adapter.config.target_name}' could not {doing}: "
+                f"{Failure.of(error).message}\nCheck that target with `dbt debug`."
+            ) from None
+
+    def _table(self, node: Any, **how: object) -> Any:
+        return self._adapter.Relation.create_from(self._adapter.config, node, **how)
+
+    def _has_rows(self, node: Any, span: Window) -> bool:
+        from dbt.adapters.base.relation import EventTimeFilter
+
+        name = node.config.event_time
+        is_quoted = name in node.columns and node.columns[name].quote
+        dated = EventTimeFilter(self._adapter.quote(name) if is_quoted else name, *span)
+        table = self._table(node, event_time_filter=dated)
+        _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
+        return bool(rows[0][0])
+
+    def _misfit(self, node: Any, batch: Window) -> str | None:
+        """Most SQL renders as `dbt compile` renders it. Only a real batch has the last word."""
+        on_schema_change = node.config.on_schema_change or "ignore"
+        if node.language != "sql" or on_schema_change in ("fail", "sync_all_columns"):
+            return None
+        why = None
+        for window in (None, batch):
+            try:
+                stored = self._columns(f"select * from {self._table(node)}")
+                why = _difference(node, stored, self._columns(self._sql(node, window)))
+                if why is None:
+                    break
+            except Exception:  # A parent may be yet to build. Else dbt's own run will report it.
+                why = None
+                self._adapter.release_connection()
+                self._adapter.connections.set_connection_name(node.unique_id)
+        return why
+
+    def _sql(self, node: Any, batch: Window | None) -> str:
+        from dbt.compilation import Compiler
+        from dbt.contracts.graph.nodes import BatchContext
+        from dbt.materializations.incremental.microbatch import MicrobatchBuilder
+
+        manifest = uncompiled_copy(self._manifest, [node.unique_id])
+        model: Any = manifest.nodes[node.unique_id]
+        if batch:
+            batch_id = MicrobatchBuilder.batch_id(batch.start, model.config.batch_size)
+            model.batch = BatchContext(batch_id, batch.start, batch.end)
+        Compiler(self._adapter.config).compile_node(model, manifest, write=False)
+        return str(model.compiled_code)
+
+    def _columns(self, sql: str) -> dict[str, str]:
+        """Asking a query for both sides gives both the same names for types."""
+        adapter = self._adapter
+        empty = adapter.execute_macro("get_empty_subquery_sql", kwargs={"select_sql": f"{sql}\n"})
+        columns = adapter.get_column_schema_from_query(empty)
+        types = {column.name.lower(): str(column.dtype) for column in columns}
+        unscaled = {n for n, t in types.items() if family_of(t) == "decimal" and "(" not in t}
+        if unscaled and hasattr(adapter.connections, "add_select_query"):  # dbt drops the scale.
+            for column in adapter.connections.add_select_query(empty)[1].description:
+                name, precision, scale = column[0].lower(), column[4], column[5]
+                if name in unscaled and precision and scale is not None and precision <= 1000:
+                    types[name] += f"({precision},{scale})"
+        return types
+
+
+def _difference(node: Any, stored: Mapping[str, str], given: Mapping[str, str]) -> str | None:
+    found = []
+    if node.config.on_schema_change != "append_new_columns":
+        found += [f"the table has no column {name}" for name in given if name not in stored]
+        found += [f"the SQL no longer gives {name}" for name in stored if name not in given]
+    if not node.config.contract.enforced:  # A contract sets the types, also in a full rebuild.
+        found += [
+            f"{name} is {stored[name].lower()} in the table and {kind.lower()} in the SQL"
+            for name, kind in given.items()
+            if name in stored and not can_hold(stored[name], kind)
+        ]
+    return "; ".join(found) or None

@@ -13,6 +13,7 @@ import dbt_cascade
 PARTS = (
     "planning",
     "backfill",
+    "long_jobs",
     "cascade_scale",
     "interfaces",
     "macro_overhead",

@@ -21,10 +21,7 @@ TARGET = ["--target", "dev"]
 
 
 def plan_and_run(project, *request):
-    planned = run(["dbt-cascade", *request], project.dir)
-    return (
-        planned.seconds + run(["dbt", *project.read_json(PLAN)["job"]["args"]], project.dir).seconds
-    )
+    return run(["dbt-cascade", "apply", *request], project.dir).seconds
 
 
 def zhao_one_model_at_a_time(project):

@@ -9,6 +9,13 @@ from benchmarks.timing import duration, header, row, run, seconds_of
 from dbt_cascade import Project
 
 MEMORY_CAP_KB = 2_000_000
+PLUGIN = """
+import time, dbt.cli.main
+began = time.perf_counter()
+import dbt_cascade
+dbt_cascade.plugins[0]("p")
+print(time.perf_counter() - began)
+"""
 IMPORT = "import time; t = time.perf_counter(); import dbt_cascade; print(time.perf_counter() - t)"
 
 
@@ -50,6 +57,9 @@ def measure_warehouse(count):
         return {
             "`dbt-cascade audit`": command(project, "audit", *now),
             "`dbt-cascade --fill-gaps`": command(project, "--fill-gaps", *now),
+            "`dbt-cascade apply` of one day": command(
+                project, "apply", "--select", "m0+", *DATES, "--as-of", DAY
+            ),
         }
 
 
@@ -61,6 +71,11 @@ def measure_sources(count):
             "`dbt-cascade`, no target folder": cold,
             "`dbt-cascade`, nothing edited": command(project, *request),
         }
+
+
+def plugin_cost():
+    """What loading and creating the plugin adds to a dbt command that is not one of our jobs."""
+    return median(float(run([sys.executable, "-c", PLUGIN], "/").stdout) for _ in range(5))
 
 
 def refusal():
@@ -85,4 +100,5 @@ def main():
     imported = median(float(run([sys.executable, "-c", IMPORT], "/").stdout) for _ in range(9))
     helped = median(run(["dbt-cascade", "--help"]).seconds for _ in range(9))
     print(f"`import dbt_cascade`: {duration(imported)}. `dbt-cascade --help`: {duration(helped)}.")
+    print(f"The plugin, in any other dbt command: {duration(plugin_cost())}.")
     print(refusal())

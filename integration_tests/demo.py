@@ -1,6 +1,5 @@
 """Correct one day of the shop's orders, and repair the tables with and without a plan."""
 
-import json
 import os
 import shlex
 import subprocess
@@ -52,8 +51,7 @@ def main():
     run("dbt-cascade", "--changed", change, "--pretty")
 
     print("\n4. Run the plan.")
-    plan = json.loads((SHOP / "target/zhao/dbt_plan.json").read_bytes())
-    run("dbt", *plan["job"]["args"])
+    run("dbt-cascade", "apply")
     return 1 if count_wrong_rows() else 0
 
 

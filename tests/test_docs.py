@@ -46,10 +46,11 @@ def test_python_examples(shop, monkeypatch, page):
 
 def test_commands(shop):
     warehouse.execute(shop.database, warehouse.LOAD)
+    shop.dbt("build", "--event-time-start", "2026-06-30", "--event-time-end", "2026-07-01")
     for block in [blocks("README.md", "sh")[-1], *blocks("docs/running.md", "sh")]:
-        for program, *args in map(shlex.split, block.splitlines()):
+        for program, *args in (shlex.split(line, comments=True) for line in block.splitlines()):
             {"dbt": shop.dbt, "dbt-cascade": shop.cascade}[program](*args)
-    assert warehouse.execute(shop.database, "select count(*) from daily_revenue") == [(1,)]
+    assert warehouse.execute(shop.database, "select count(*) from daily_revenue") == [(2,)]
 
 
 @pytest.mark.slow

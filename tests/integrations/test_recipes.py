@@ -24,18 +24,17 @@ def shell(command, cwd, status=0, **variables):
     return finished.stdout
 
 
-def test_cron_finishes_a_failed_run_before_it_builds_yesterday(shop):
-    shop.write({"nightly.sh": example(PAGE, "sh", "#!/bin/sh")})
-    script = shop.dir / "nightly.sh"
-    script.chmod(0o755)
+def test_cron_finishes_a_failed_run_as_it_builds_yesterday(shop):
+    line = example(PAGE, "text", "PATH=").splitlines()[1]
+    nightly = line.split(maxsplit=5)[5].replace("/srv/shop", shlex.quote(str(shop.dir)))
 
     shop.correct(500)
     shop.sql("alter table raw.orders rename amount to cents")
-    shell(f"./nightly.sh --changed source:raw.orders={CORRECTED}", shop.dir, status=1)
+    shell(f"dbt-cascade apply --changed source:raw.orders={CORRECTED}", shop.dir, status=1)
     shop.sql("alter table raw.orders rename cents to amount")
 
     shop.sql(f"update raw.orders set amount = 70 where day = date '{TODAY}' - 1")
-    shell(shlex.quote(str(script)), shop.dir.parent, DBT_FULL_REFRESH="true")
+    shell(nightly, shop.dir.parent, DBT_ENGINE_FULL_REFRESH="true")
     assert shop.wrong_tables() == []
 
 

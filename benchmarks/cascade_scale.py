@@ -10,11 +10,11 @@ from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.start import Found, Selection, from_changes
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import parse_as_of
-from tests.rules.graphs import node, ranges
+from tests.rules.graphs import PlainSql, node, ranges
 
 
 def timed(nodes, change=DAY):
-    graph, ids = Graph(nodes), frozenset(each.name for each in nodes)
+    graph, ids = Graph(nodes, PlainSql()), frozenset(each.name for each in nodes)
 
     def plan():
         selection = Selection(graph, ids)

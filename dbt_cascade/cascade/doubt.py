@@ -10,7 +10,7 @@ from dbt_cascade.cascade.edges import Doubt
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Stale
 from dbt_cascade.cascade.start import Selection, Start
-from dbt_cascade.cascade.walk import UNTOUCHED, Change, merely_moves_on, spread
+from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges
 
 
@@ -55,12 +55,15 @@ def _from_parents(
     graph = selection.graph
     may_differ, may_be_wrong, doubts = NEVER, NEVER, []
     for parent_id in node.parents:
-        changed, above = changes.get(parent_id, UNTOUCHED).handed_on, doubted.get(parent_id)
+        change, above = changes.get(parent_id, UNTOUCHED), doubted.get(parent_id)
+        changed = change.handed_on
         if not changed and not above:
             continue
         parent = graph[parent_id]
         edge = graph.edge(node, parent)
-        if not (above or edge.doubt) or merely_moves_on(graph, node, parent, start):
+        if not (above or edge.doubt):
+            continue
+        if change.is_new_day and graph.dimensions.moves_on(node, parent):
             continue
         own = edge.doubt.limit.affected_by(changed) if edge.doubt else NEVER
         inherited = edge.may_affect(above.may_differ) if above else NEVER

@@ -8,7 +8,7 @@ from dbt_cascade.cascade import repairs
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Reason, Stale
 from dbt_cascade.cascade.start import Selection, Start
-from dbt_cascade.cascade.walk import UNTOUCHED, Change, follow, spread
+from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges, union
 
 
@@ -23,7 +23,7 @@ def left_stale(
         id_, inherited = node.unique_id, NEVER
         for parent_id in node.parents:
             if parent_id in wrong:
-                inherited |= follow(graph, node, graph[parent_id], wrong[parent_id], start)
+                inherited |= graph.edge(node, graph[parent_id]).affected_by(wrong[parent_id])
                 origins.setdefault(id_, origins[parent_id])
         change = changes.get(id_, UNTOUCHED)
         reason, own = _unrepaired(node, selection, change, start)
@@ -66,7 +66,7 @@ def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[
 def _unrepaired(
     node: Node, selection: Selection, change: Change, start: Start
 ) -> tuple[Reason, Ranges]:
-    has_moved_on = start.is_daily and node.kind is Kind.SNAPSHOT
+    has_moved_on = change.is_new_day and node.kind is Kind.SNAPSHOT
     if not node.is_stored or has_moved_on or selection.trusts(node, start):
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:

@@ -12,8 +12,12 @@ from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.repairs import changed_flags
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import DUSK, NEVER, Ranges, Window, union
+from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, Window, union
 from dbt_cascade.time.text import SECOND, date_or_timestamp
+
+NAMED = "changed"
+"""The setting of a cause that the user gave with `--changed`."""
+_OWN_LOOKBACK = "dbt's own lookback"
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,14 @@ class Start:
     def is_daily(self) -> bool:
         return self.source == "default_yesterday"
 
+    def is_new_day_for(self, node: Node) -> bool:
+        """A daily plan may also take over older work, or create a table: those are corrections."""
+        if not self.is_daily:
+            return False
+        causes = () if node.unique_id in self.unchanged else self.causes.get(node.unique_id, ())
+        older = (cause for cause in causes if cause.ranges.clip(DAWN, self.asked.start))
+        return all(str(cause.setting).startswith(_OWN_LOOKBACK) for cause in older)
+
 
 @dataclass(frozen=True)
 class Found:
@@ -114,7 +126,7 @@ def from_changes(
     causes = dict(found.causes)
     warnings = list(found.warnings)
     for id_, ranges in sorted(typed.items()):
-        causes[id_] = (Cause(None, ranges, "changed"), *causes.get(id_, ()))
+        causes[id_] = (Cause(None, ranges, NAMED), *causes.get(id_, ()))
         node = selection.graph[id_]
         if id_ not in selection.ids and node.is_model:
             message = "it is outside the selection, so it is taken as rebuilt already"
@@ -142,7 +154,7 @@ def from_yesterday(selection: Selection, as_of: datetime) -> Start:
         if node.kind is Kind.MICROBATCH and count > 1:
             current = node.batch_size.floor(as_of)
             earlier = Ranges.between(node.batch_size.back(current, count), current)
-            cause = Cause(None, earlier, f"dbt's own lookback of {count}")
+            cause = Cause(None, earlier, f"{_OWN_LOOKBACK} of {count}")
             causes[node.unique_id] = (*causes.get(node.unique_id, ()), cause)
     note = (
         f"no dates were given, so yesterday ({date_or_timestamp(yesterday.start)}, UTC) is assumed"

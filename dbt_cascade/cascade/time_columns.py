@@ -43,7 +43,7 @@ class TimeColumns:
         for reading, table in self._readings(node, parent):
             matched = (
                 used.name
-                for used in sorted(reading.row_uses)
+                for used in sorted(reading.row_uses - reading.origins(column))
                 if used.table == table and _is_bounded(reading.link(column, table, used.name))
             )
             found += _origins(reading, column, table) or matched
@@ -160,7 +160,9 @@ class TimeColumns:
 
 
 def _origins(reading: Reading, output: str, table: str) -> list[str]:
-    return sorted(column.name for column in reading.origins(output) if column.table == table)
+    return sorted(
+        column.name for column in reading.origins(output, sure=True) if column.table == table
+    )
 
 
 def _is_bounded(link: Link) -> bool:

@@ -23,6 +23,8 @@ class Change:
     because: tuple[Cause, ...]
     handed_on: Ranges
     """What its readers follow."""
+    is_new_day: bool = False
+    """Whether it only comes of a daily plan's new dates, and of no correction of older ones."""
 
 
 UNTOUCHED = Change(NEVER, NEVER, NEVER, (), NEVER)
@@ -33,29 +35,25 @@ def walk(graph: Graph, start: Start) -> dict[str, Change]:
     changes: dict[str, Change] = {}
     for node in graph:
         own = start.causes.get(node.unique_id, ())
-        inherited, affected = [], NEVER
+        inherited, affected, is_new_day = [], NEVER, start.is_new_day_for(node)
         for parent_id in node.parents:
-            if ranges := changes.get(parent_id, UNTOUCHED).handed_on:
+            above = changes.get(parent_id, UNTOUCHED)
+            if above.handed_on and (reached := follow(graph, node, graph[parent_id], above, start)):
                 parent = graph[parent_id]
-                if reached := follow(graph, node, parent, ranges, start):
-                    inherited.append(Cause(parent, ranges, graph.edge(node, parent)))
-                    affected |= reached
+                inherited.append(Cause(parent, above.handed_on, graph.edge(node, parent)))
+                affected |= reached
+                is_new_day &= above.is_new_day
         if own or inherited:
-            changes[node.unique_id] = _change(node, start, own, inherited, affected)
+            changes[node.unique_id] = _change(node, start, own, inherited, affected, is_new_day)
     return changes
 
 
-def follow(graph: Graph, node: Node, parent: Node, ranges: Ranges, start: Start) -> Ranges:
-    """The node's dates that the plan takes to differ when the parent differs over `ranges`."""
+def follow(graph: Graph, node: Node, parent: Node, change: Change, start: Start) -> Ranges:
+    """The node's dates that the plan takes to differ after the parent's `change`."""
     edge = graph.edge(node, parent)
-    if start.is_daily and edge.is_open_ended and merely_moves_on(graph, node, parent, start):
+    if change.is_new_day and edge.is_open_ended and graph.dimensions.moves_on(node, parent):
         return start.asked
-    return edge.affected_by(ranges)
-
-
-def merely_moves_on(graph: Graph, node: Node, parent: Node, start: Start) -> bool:
-    """A new day is not a correction, so in a daily plan dimensions leave old batches alone."""
-    return start.is_daily and graph.dimensions.moves_on(node, parent)
+    return edge.affected_by(change.handed_on)
 
 
 def spread(node: Node, ranges: Ranges, start: Start) -> Ranges:
@@ -67,7 +65,12 @@ def spread(node: Node, ranges: Ranges, start: Start) -> Ranges:
 
 
 def _change(
-    node: Node, start: Start, own: tuple[Cause, ...], inherited: list[Cause], affected: Ranges
+    node: Node,
+    start: Start,
+    own: tuple[Cause, ...],
+    inherited: list[Cause],
+    affected: Ranges,
+    is_new_day: bool,
 ) -> Change:
     given = spread(node, union(cause.ranges for cause in own), start) if own else NEVER
     affected = spread(node, affected, start)
@@ -78,4 +81,4 @@ def _change(
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, CUMULATIVE))
     handed_on = affected if node.unique_id in start.unchanged else ranges
-    return Change(given, affected, ranges, because, handed_on)
+    return Change(given, affected, ranges, because, handed_on, is_new_day)

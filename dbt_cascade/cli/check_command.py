@@ -10,9 +10,9 @@ import click
 
 from dbt_cascade.cli import options
 from dbt_cascade.cli.options import option
-from dbt_cascade.cli.terminal import FINDINGS, say, working
+from dbt_cascade.cli.terminal import FINDINGS, working
 from dbt_cascade.errors import RequestError
-from dbt_cascade.words import counted
+from dbt_cascade.words import counted, say
 
 if TYPE_CHECKING:
     from dbt_cascade.api.fixing import Fixes
@@ -51,7 +51,7 @@ def check_command(
     else:
         for finding in findings:
             click.echo("\n".join(_lines(finding)))
-        say([counted(len(findings), "finding") if findings else "no findings"])
+        say(counted(len(findings), "finding") if findings else "no findings")
     ctx.exit(FINDINGS if findings else 0)
 
 
@@ -69,12 +69,10 @@ def _show_fixes(fixes: Fixes, format: str, is_written: bool) -> None:
         click.echo("\n".join([*_lines(finding), f"  not fixed: {reason}"]), err=not is_written)
     count, files = counted(len(fixes.fixed), "finding"), counted(len(fixes.files), "file")
     totals = f"{'fixed' if is_written else '--fix would fix'} {count} in {files}"
-    say([f"{totals}; {len(fixes.left):,} left" if fixes.fixed or fixes.left else "no findings"])
+    say(f"{totals}; {len(fixes.left):,} left" if fixes.fixed or fixes.left else "no findings")
     if is_written and fixes.fixed:
         say(
-            [
-                "Rows that are already stored stay as they were. Find them with `dbt-cascade audit --plan`."
-            ]
+            "Rows that are already stored stay as they were. Find them with `dbt-cascade audit --plan`."
         )
 
 

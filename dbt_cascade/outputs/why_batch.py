@@ -111,15 +111,13 @@ class SavedPlan:
         steps: list[ChainStep] = []
         here: tuple[Node, Ranges] | None = (
             node,
-            _shared(reached.ranges if reached else NEVER, batch),
+            reached.ranges & batch if reached else NEVER,
         )
         while here and here[1]:
             step, here = self._step_back(graph, *here)
             steps.append(step)
         stale = (
-            words
-            for name, ranges, words in self.stale
-            if name == node.name and _shared(ranges, batch)
+            words for name, ranges, words in self.stale if name == node.name and (ranges & batch)
         )
         is_planned = bool(steps) and node.name in self.planned
         dates = describe_ranges(batch, node.grain)
@@ -137,10 +135,10 @@ class SavedPlan:
             for cause in because:
                 parent = parents.get(cause.parent or "")
                 if parent:
-                    changed = _shared(cause.ranges, graph.edge(node, parent).read_by(read))
+                    changed = cause.ranges & graph.edge(node, parent).read_by(read)
                 else:
                     is_request = cause.parent is None and cause.setting != CUMULATIVE
-                    changed = _shared(cause.ranges, read) if is_request else NEVER
+                    changed = (cause.ranges & read) if is_request else NEVER
                 if changed:
                     step = ChainStep(node, ranges, cause.setting, cause.verdict)
                     return step, (parent, changed) if parent else None
@@ -170,7 +168,3 @@ def _ranges(entry: Mapping[str, Any]) -> Ranges:
 
 def _stale_words(entry: Mapping[str, Any]) -> str:
     return f"It {'may be' if entry.get('doubt') else 'is left'} stale: {entry['repair']}."
-
-
-def _shared(one: Ranges, other: Ranges) -> Ranges:
-    return one - (one - other)

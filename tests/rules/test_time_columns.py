@@ -1,9 +1,15 @@
 """Dates are traced through nodes that declare no event_time, and dimensions merely move on."""
 
+from dataclasses import replace
+
 import pytest
 
+from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Kind
-from tests.rules.graphs import node, plan_changes, plan_nightly, selection, stale, work
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import from_yesterday
+from dbt_cascade.time.text import parse_as_of
+from tests.rules.graphs import node, plan_changes, plan_nightly, ranges, selection, stale, work
 
 DAY = "2026-07-15"
 STAGING = "select ts as ordered_at, cast(ts as date) as order_date, shipped_at, id, v from {raw}"
@@ -98,6 +104,14 @@ def test_a_dimension_moves_on_each_night_but_a_correction_casts_doubt(kind):
     nodes = shop(untimed("dim", "select * from {raw_customers}", kind))
     assert (work(plan_nightly(nodes))["m"], stale(plan_nightly(nodes))) == ("2026-07-01", {})
     assert ("m", "time_link_assumed") in stale(plan_changes(nodes, raw_customers=DAY))
+
+
+def test_older_work_that_a_daily_plan_takes_over_is_a_correction():
+    selected = selection(shop(untimed("dim", "select * from {raw_customers}", Kind.TABLE)))
+    start = from_yesterday(selected, parse_as_of("2026-07-20"))
+    older = {"dim": (Cause(None, ranges(DAY), "left unfinished"),)}
+    outcome = cascade(selected, replace(start, causes={**start.causes, **older}))
+    assert list(stale(outcome)) == [("m", "time_link_assumed")]
 
 
 def test_a_lookup_that_is_made_from_the_facts_does_not_merely_move_on():

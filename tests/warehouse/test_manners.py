@@ -42,7 +42,8 @@ def is_unlocked(project):
 
 def files_of(project):
     paths = (path for path in project.dir.parent.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in paths}
+    caches = ("selection.json", "sql_readings.json")
+    return {path: path.read_bytes() for path in paths if path.name not in caches}
 
 
 def test_python_prints_nothing_and_leaves_no_trace(small, capfd):

@@ -56,7 +56,7 @@ class Builtins(Mapping[str, Any]):
         self._unsteady: dict[str, Callable[[], Any]] = {
             **{name: _constant(base[name]) for name in ("flags", "modules", "invocation_id")},
             "run_started_at": lambda: datetime.now(timezone.utc),
-            "invocation_args_dict": lambda: _arguments(config),
+            "invocation_args_dict": lambda: {**args_to_dict(config.args), "which": "build"},
             "graph": lambda: _graph(manifest),
             "selected_resources": list,
             "thread_id": lambda: base["thread_id"],
@@ -90,8 +90,7 @@ class Context(Mapping[str, Any]):
     def __init__(self, package: str, builtins: Builtins, macros: Any, adapter: Any) -> None:
         config = adapter.config
         internal = get_adapter_package_names(config.credentials.type)
-        stack = MacroStack()  # type: ignore[no-untyped-call]
-        builder = MacroNamespaceBuilder(config.project_name, package, stack, internal)
+        builder = MacroNamespaceBuilder(config.project_name, package, MacroStack(), internal)
         self._macros = builder.build_namespace(macros, self)  # type: ignore[arg-type]
         self._macro_names = frozenset(self._macros)
         self._builtins = builtins
@@ -128,14 +127,10 @@ def macros_with_stand_ins(manifest: Manifest) -> dict[str, dict[str, Any]]:
     return by_package
 
 
-def _arguments(config: Any) -> dict[str, Any]:
-    return {**args_to_dict(config.args), "which": "build"}  # type: ignore[no-untyped-call]
-
-
 def _graph(manifest: Manifest) -> dict[str, Any]:
     """A copy, as our own macros keep notes in it."""
     if not manifest.flat_graph:
-        manifest.build_flat_graph()  # type: ignore[no-untyped-call]
+        manifest.build_flat_graph()
     return {key: value for key, value in manifest.flat_graph.items() if key != "dbt_cascade"}
 
 

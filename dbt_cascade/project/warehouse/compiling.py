@@ -5,11 +5,14 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.project.warehouse.session import Failure, Session
 from dbt_cascade.time.ranges import Window
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
 
 
 class ModelCompiler:
@@ -54,3 +57,21 @@ def _uncompiled(node: Any) -> Any:
     model.compiled_code = model._pre_injected_sql = model.batch = None
     model.extra_ctes = []
     return model
+
+
+def uncompiled_copy(manifest: Manifest, unique_ids: Iterable[str]) -> Manifest:
+    """With fresh copies of these nodes, and of the ephemeral models that they take in."""
+    fresh = replace(manifest, nodes=dict(manifest.nodes))
+    pending, seen = [id_ for id_ in unique_ids if id_ in manifest.nodes], set()
+    while pending:
+        if (id_ := pending.pop()) in seen:
+            continue
+        seen.add(id_)
+        node: Any = manifest.nodes[id_]
+        if node.resource_type == "seed":
+            fresh.nodes[id_] = copy.deepcopy(node)
+        else:
+            fresh.nodes[id_] = _uncompiled(node)
+            parents = (manifest.nodes.get(parent) for parent in node.depends_on_nodes)
+            pending += [p.unique_id for p in parents if p and p.is_ephemeral_model]
+    return fresh

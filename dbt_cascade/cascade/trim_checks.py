@@ -40,8 +40,9 @@ def _windows_beside_trims(reading: Reading, column: str, grain: Grain) -> Iterat
     for trim, end in product(reading.early_trims, _ENDS):
         if end.covers(trim.batches, grain) and not end.covers(trim.link.limit, grain):
             # `day + 6 >= START` cuts at the start too, but keeps all that a trailing week needs.
-            same = (kept for kept in filters_by_hand(reading) if kept.fragment == trim.filter)
-            if not all(kept.batches.covers(link_to(kept, column).limit, grain) for kept in same):
+            same = [kept for kept in filters_by_hand(reading) if kept.fragment == trim.filter]
+            keeps_enough = (k.batches.covers(link_to(k, column).limit, grain) for k in same)
+            if not (same and all(keeps_enough)):
                 yield trim.window
 
 
@@ -50,12 +51,9 @@ def _fed_by_trims(graph: Graph, node: Node) -> Iterator[str]:
     grain = node.batch_size
     for parent in graph.parents(node):
         for read in graph.edge(node, parent).reads if node.reach(parent) else ():
-            link, seen = read.link, read.seen
-            if read.way is not Way.WINDOW or not link.is_proved or is_enough(seen, link, grain):
+            link = read.link
+            if read.way is not Way.WINDOW or not link.is_proved or read.reading.other_batch_use:
                 continue
-            if read.reading.other_batch_use:  # As in `day = START`.
-                is_cut = seen.stays_within(grain) and bool(link.evidence)
-            else:  # Otherwise it is the window that is too narrow.
-                is_cut = is_enough(node.reach(parent).relation, link, grain)
-            if is_cut:
+            is_declared = is_enough(node.reach(parent).relation, link, grain)
+            if is_declared and not is_enough(read.seen, link, grain):
                 yield "; ".join(link.evidence)

@@ -115,7 +115,7 @@ def test_findings(project, name):
         ("a_day_short", True, "preceding", "lookback 6 days"),
         ("plain_frame", False, "preceding", "dbt_cascade.wref()"),
         ("plain_shift", False, "day + 2", "check --fix"),
-        ("merged_start_as_the_day", True, "day", "merge_batches: 1"),
+        ("merged_start_as_the_day", True, "<batch start>", "merge_batches: 1"),
         ("left_over", True, "zhao_utils.wref('a')", "Write dbt_cascade.wref()."),
         ("misspelt", True, "dbt_cascade.wreff('a')", "Did you mean 'wref'?"),
     ],

@@ -81,7 +81,7 @@ class SqlReader(SqlSource):
     def save(self) -> None:
         with self._turns:
             if "_cache" in vars(self):
-                self._cache.save(self._manifest.nodes)
+                self._cache.save({*self._manifest.nodes, *self._event_columns})
 
     @cached_property
     def _cache(self) -> Cache:
@@ -141,7 +141,12 @@ class SqlReader(SqlSource):
     def _find_event_column(self, event_time: str) -> TimeColumn:
         if not _PLAIN_NAME.fullmatch(event_time):
             sql = f"select {event_time} as event_time from stored"
-            reading = read_query(sql, self._adapter.type(), {"stored": Table()})
+            with self._turns:
+                text = self._cache.get("event_time", event_time) or json.dumps(
+                    _read_once(sql, self._adapter.type(), (("stored", Table()),))
+                )
+                self._cache.put("event_time", event_time, "", text)
+            reading = from_json(json.loads(text))
             if len(origins := reading.origins("event_time")) == 1:
                 name = min(origins).name
                 return TimeColumn(name, reading.link("event_time", "stored", name))

@@ -133,6 +133,14 @@ def test_the_command_builds_each_window_and_stops_on_failure():
     ]
 
 
+def test_each_cause_has_its_verdict_and_a_doubt_its_sql():
+    models = models_of(plans.every_kind())
+    (weekly,), (customers,) = models["weekly"]["because"], models["customers"]["because"]
+    assert (weekly["verdict"], weekly["doubt"]) == ("declared", None)
+    assert customers["verdict"] == "unsure"
+    assert "groups rows without their date (`GROUP BY customer`)" in customers["doubt"]
+
+
 def test_only_batched_models_get_a_windowed_command():
     models = models_of(plans.every_kind())
     commands = {

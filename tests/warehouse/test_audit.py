@@ -2,6 +2,10 @@
 
 import pytest
 
+from dbt_cascade.api.model_comparison import compare_models
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.text import describe_ranges, parse_range
 from tests.warehouse.support import (
     audited,
     build,
@@ -156,6 +160,19 @@ def test_it_judges_hand_written_batches_and_plans_only_what_a_rebuild_cures(proj
     assert "a rebuild cannot cure this: batch by batch, its SQL gives" in lines["plain_lag"]
     assert "a rebuild cannot cure this: its SQL needs more" in lines["plain_frame"]
     assert "--plan" not in again.stderr
+
+
+@pytest.mark.slow
+def test_models_can_be_compared_over_separate_ranges(project):
+    write_daily(project, 8)
+    build(project, 8)
+    project.sql("update events set x = 2 where day <> '2026-01-06'")
+    workspace = Workspace.open(project.dir)
+    asked = Ranges(parse_range(text, "") for text in ("2026-01-02T09:00", "2026-01-06..2026-01-07"))
+
+    (result,) = compare_models(workspace, {workspace.graph.find("daily", ""): asked})
+
+    assert (result.batch_count, describe_ranges(result.curable)) == (3, "2026-01-02, 2026-01-07")
 
 
 @pytest.mark.versions

@@ -56,7 +56,8 @@ class _Case:
     def _read(self, query: Query, way: Way, table: str) -> Read:
         reading, own, above = query.reading, self.column, self.parent_column
         if own is None:
-            return Read(way, IDENTITY, reading, table)
+            link = reading.link("", table, None) if reading.failure else IDENTITY
+            return Read(way, link, reading, table)
         if above is None:
             link, seen = reading.link(own.name, table, None), ALL_TIME
         else:

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import reduce
 
-from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from dbt_cascade.sql import batches, selects
+from dbt_cascade.sql import selects
 from dbt_cascade.sql.batches import Cut
 from dbt_cascade.sql.context import Context
 from dbt_cascade.sql.dialects import dialect_of
@@ -18,7 +17,7 @@ from dbt_cascade.sql.links import UNAFFECTED, Cause, Doubt, Link
 from dbt_cascade.sql.parsing import Node, one_line, parse
 from dbt_cascade.sql.reading import BatchFilter, Flow, MergeSafety, Output, Reading
 from dbt_cascade.sql.rows import Change, Rows, Seed
-from dbt_cascade.sql.values import CONSTANT, Value
+from dbt_cascade.sql.values import BATCH, CONSTANT, MARKS, VOLATILE, Value
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
 from dbt_cascade.time.steps import DAY
@@ -51,7 +50,7 @@ class _Answers:
     def __init__(self, context: Context, tree: Node) -> None:
         self._context, self._tree = context, tree
         query = context.query(tree, 0, None)
-        if strays := self._strays():
+        if strays := context.strays():
             query = query.over(Rows(query, *(context.unknown(node, 0) for node in strays)))
         self._query = query
         known = {
@@ -64,20 +63,6 @@ class _Answers:
         for name, value in self._outputs.items():
             self._names_of.setdefault(value, []).append(name)
 
-    def _strays(self) -> list[Node]:
-        """Inputs and CTEs that are read in some other way than through FROM, as in `x in table`."""
-        context, found = self._context, []
-        for identifier in context.identifiers:
-            parent, name = identifier.parent, identifier.name.lower()
-            if batches.is_mentioned(name):
-                context.row_uses.add(batches.USE)
-            if isinstance(parent, exp.Column) and identifier.arg_key == "this":
-                if name in context.tables or (
-                    parent.arg_key == "field" and parent.parent.key == "in"
-                ):
-                    found.append(parent)
-        return found
-
     def reading(self) -> Reading:
         context, query = self._context, self._query
         mentioned = {identifier.name.lower() for identifier in context.identifiers}
@@ -86,7 +71,11 @@ class _Answers:
             is_complete=query.is_in_order
             and len(query.sure) == len(query.slots)
             and "" not in query.sure,
-            row_uses=frozenset(context.row_uses - {batches.USE}),
+            row_uses=frozenset(context.row_uses - MARKS),
+            volatile_columns=tuple(
+                n for n, value in self._outputs.items() if VOLATILE in value.uses
+            ),
+            has_volatile_rows=VOLATILE in context.row_uses,
             batch_filters=tuple(map(self._batch_filter, context.cuts)),
             early_trims=tuple(dict.fromkeys(trim() for trim in context.early_trims)),
             other_batch_use=self._other_batch_use(),
@@ -106,7 +95,7 @@ class _Answers:
             if other_name != name and link.is_proved and link.limit.is_bounded
         }
         holding = self._context.batch.holding(implied) if value.depth != CONSTANT else ALL_TIME
-        uses, guesses = value.uses - {batches.USE}, value.guesses & value.origins
+        uses, guesses = value.uses - MARKS, value.guesses & value.origins
         return Output(value.origins, guesses, uses, value.grain == DAY, holding, beside)
 
     def _flows(self, table: str) -> dict[str, Flow]:
@@ -143,12 +132,12 @@ class _Answers:
         found = list(self._context.batch_uses)
         items = {item.alias.lower(): item for item in self._tree.selects}
         for name, value in self._outputs.items():
-            if batches.USE in value.uses:
-                is_sure = value.depth == CONSTANT or not value.uses - {batches.USE}
+            if BATCH in value.uses:
+                is_sure = value.depth == CONSTANT or not value.uses - {BATCH}
                 reason = "uses a bound of its batch as a value"
                 text = self._context.fragment(items[name]) if name in items else name
                 found.append(MergeSafety("unsafe" if is_sure else "unsure", reason, text))
-        if batches.USE in self._context.row_uses:
+        if BATCH in self._context.row_uses:
             found.append(
                 MergeSafety(
                     "unsure",

@@ -7,14 +7,10 @@ from datetime import datetime, timedelta
 
 from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
 from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
-from dbt_cascade.sql.reading import Column
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce
-from dbt_cascade.sql.values import CONSTANT, Bounds, Value
+from dbt_cascade.sql.values import BATCH, CONSTANT, Bounds, Value
 from dbt_cascade.time.relations import ALL_TIME, Relation, Span
 from dbt_cascade.time.steps import DAY, HOUR
-
-USE = Column("", "model.batch")
-"""Stands among the columns that a value uses, if a bound of the batch goes into it."""
 
 _MENTION = re.compile(r"(?<!\d)(279\d|28[0-3]\d)(-\d\d|[01]\d[0-3]\d|$)|(?<!\d)28[02]1")
 _TIME = re.compile(
@@ -35,7 +31,7 @@ class Batch:
     def _bound() -> Value:
         value = Value(CONSTANT)
         value.uses, value.grain, value.is_column, value.may_be_null = (
-            frozenset([USE]),
+            frozenset([BATCH]),
             1,
             True,
             False,

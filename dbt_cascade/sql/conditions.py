@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from dbt_cascade.sql import batches
 from dbt_cascade.sql.batches import Cut
 from dbt_cascade.sql.comparisons import Comparison, comparisons_in
+from dbt_cascade.sql.date_parts import is_made_from, periods_of_pairs
 from dbt_cascade.sql.links import IDENTITY, Cause, Link
 from dbt_cascade.sql.parsing import Node, bare
 from dbt_cascade.sql.reading import MergeSafety
 from dbt_cascade.sql.rows import Facts, Filter, Rows, deduce
 from dbt_cascade.sql.terms import Terms
-from dbt_cascade.sql.values import CONSTANT, Value, hull
+from dbt_cascade.sql.values import BATCH, CONSTANT, Value, hull
 from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.steps import DAY
 
@@ -48,7 +48,8 @@ def read_condition(nodes: list[Node], terms: Terms, *, is_summed: bool = False) 
         limits = [reader.batch_limit(comparison) for comparison in comparisons]
         condition.limits += filter(None, limits)
         is_limit = all(limits) and len(limits) == 1 + isinstance(part, exp.Between)
-        context.row_uses |= value.uses - {batches.USE} if is_limit else value.uses
+        context.row_uses |= value.uses - {BATCH} if is_limit else value.uses
+    reader.add_periods(condition.facts)
     return condition
 
 
@@ -79,6 +80,11 @@ class _Reader:
                 if option.owners:
                     self._compare(Comparison(value, "=", option, part), cases[-1])
             self._either(cases, facts)
+
+    def add_periods(self, facts: Facts) -> None:
+        pairs = [(each.low, each.high) for each in self._all if each.operator == "="]
+        for one, other in periods_of_pairs(pairs, self._terms):
+            self._compare(Comparison(one, "=", other, None), facts)
 
     def _facts(self, node: Node) -> Facts:
         facts = Facts()
@@ -123,7 +129,10 @@ class _Reader:
             or (other.low.base is high.base and _are_two_columns(other.high, low))
             for other in self._all
         )
-        if self._is_summed and not is_period and low.owners != high.owners:
+        may_end = any(
+            is_made_from(other.low, low) or is_made_from(other.low, high) for other in self._all
+        )
+        if self._is_summed and not (is_period or may_end) and low.owners != high.owners:
             return link
         cause = Cause.VALIDITY_JOIN if is_period else Cause.AS_OF_JOIN
         return link._replace(relation=end, doubt=self._terms.context.doubt(cause, node))
@@ -136,7 +145,7 @@ class _Reader:
         low, operator, high, node, _ = comparison
         context, batch = self._terms.context, self._terms.context.batch
         bound, date = (low, high) if low.depth == CONSTANT else (high, low)
-        if bound.depth != CONSTANT or batches.USE in date.uses:
+        if bound.depth != CONSTANT or BATCH in date.uses:
             return None
         is_equal = operator in ("=", "is")
         if is_equal:

@@ -19,7 +19,7 @@ from dbt_cascade.sql.queries import Query
 from dbt_cascade.sql.reading import Column, EarlyTrim, MergeSafety
 from dbt_cascade.sql.rows import Blur
 from dbt_cascade.sql.tables import Scan
-from dbt_cascade.sql.values import Value
+from dbt_cascade.sql.values import BATCH, Value
 
 if TYPE_CHECKING:
     from dbt_cascade.sql.names import Names
@@ -41,6 +41,7 @@ class Context:
         self._names = fold_names(self.identifiers, dialect)
         self._fragments: dict[int, tuple[Node, str]] = {}
         self._ctes: dict[str, list[Node]] = {}
+        self._met: set[int] = set()
         self._cte_queries: dict[int, Query] = {}
         for identifier in self.identifiers:
             cte = identifier.parent.parent if identifier.parent else None
@@ -76,6 +77,7 @@ class Context:
     def table(self, node: Node) -> Query:
         """What a name in FROM stands for: a CTE, an input, or a table that never changes."""
         name = node.name.lower()
+        self._met.add(id(node.this))
         if cte := self._definitions.get(id(node)):
             if id(cte) not in self._cte_queries:
                 self._cte_queries[id(cte)] = self.query(cte, 0, None)
@@ -105,12 +107,31 @@ class Context:
 
         return Query([rows], depth, [], column)
 
+    def strays(self) -> list[Node]:
+        """Uses of an input or a CTE that no rule has met, such as ClickHouse's `x in table`."""
+        found = []
+        for identifier in self.identifiers:
+            parent, name = identifier.parent, identifier.name.lower()
+            if batches.is_mentioned(name):
+                self.row_uses.add(BATCH)
+            if identifier.arg_key != "this" or id(identifier) in self._met:
+                continue
+            is_table = isinstance(parent, exp.Table) or parent.arg_key == "field"
+            is_input = name in self.tables and isinstance(parent, exp.Table | exp.Column)
+            if (is_input or (is_table and name in self._ctes)) and not self._is_unused(parent):
+                found.append(parent)
+        return found
+
+    def _is_unused(self, node: Node) -> bool:
+        cte = node.find_ancestor(exp.CTE)
+        return cte is not None and not cte.args.get("scalar") and id(cte) not in self._cte_queries
+
     def _inputs_in(self, node: Node, seen: set[str]) -> Iterator[str]:
         for part in node.find_all(exp.Identifier, exp.Literal):
+            self._met.add(id(part))
             if batches.is_mentioned(part.name):
-                self.row_uses.add(batches.USE)
-            for word in set(re.findall(r"\w+", part.name.lower())) & self.tables.keys():
-                yield word
+                self.row_uses.add(BATCH)
+            yield from set(re.findall(r"\w+", part.name.lower())) & self.tables.keys()
             name = part.name.lower()
             if name in self._ctes and name not in seen:
                 seen.add(name)

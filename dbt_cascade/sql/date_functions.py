@@ -21,6 +21,7 @@ Rule = Callable[[Node, Dialect], Move | None]
 
 _RULES: dict[str, Rule] = {}
 _ISO_FORMATS = {"%Y-%m-%d": "day", "%Y-%m-01": "month", "%Y-%m": "month", "%F": "day"}
+_MOST_DAYS = 800  # A greater number is more likely to be seconds that are added to an epoch.
 _MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d( 00:00(:00)?)?")
 
 
@@ -140,7 +141,8 @@ def _arithmetic(node: Node, dialect: Dialect) -> Move | None:
             is_mixed = length.months and length.seconds and isinstance(amount, exp.Add)
             return None if is_mixed else moves.shifted(operand, length.times(sign))
         days = integer(amount)
-        if days is not None and (dialect.plus_integer != "unknown" or is_surely_date(operand)):
+        adds_days = dialect.plus_integer != "unknown" or is_surely_date(operand)
+        if adds_days and days is not None and abs(days) <= _MOST_DAYS:
             link = Link.proved(Relation.seconds(sign * days * DAY))
             return Move(operand, link, needs_date=dialect.plus_integer == "dates")
     return None
@@ -175,10 +177,8 @@ def _add_months(node: Node, dialect: Dialect) -> Move | None:
 @_rule("attimezone")
 def _at_time_zone(node: Node, dialect: Dialect) -> Move | None:
     rule = {"to_local": zones.to_local, "relabels": zones.relabelled}.get(dialect.at_time_zone)
-    if rule is None:
-        rule = {True: zones.to_local, False: zones.to_utc}.get(_has_zone(node.this))  # type: ignore[arg-type]
-    link = (rule or zones.either_way)(node.args["zone"])
-    return moves.rezoned(node.this, link)
+    by_type = {True: zones.to_local, False: zones.to_utc, None: zones.either_way}
+    return moves.rezoned(node.this, (rule or by_type[_has_zone(node.this)])(node.args["zone"]))
 
 
 def _has_zone(node: Node) -> bool | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from sqlglot import exp
 
 from dbt_cascade.sql.intervals import Length, integer, interval, written
@@ -23,81 +25,86 @@ _WHOLE_PARTITION = {
     "percentiledisc",
     "median",
 }
-_SECONDS_IN = {"unixdate": DAY, "unixseconds": 1, "timetounix": 1}
 
 
-def order_date(node: Node, terms: Terms) -> tuple[Value, int | None]:
-    """The date behind an ORDER BY key, and the seconds in each unit if the key is a number."""
-    node = bare(node)
-    if node.key in _SECONDS_IN:
-        seconds, value = _SECONDS_IN[node.key], terms.value(node.this)
-        return value.moved(
-            Link.proved(Relation.floor(DAY)), DAY
-        ) if seconds == DAY else value, seconds
-    if isinstance(node, exp.Extract) and node.name.lower() == "epoch":
-        return terms.value(node.expression), 1
-    is_spark = terms.context.dialect.name in ("spark", "databricks")
-    return terms.value(node), DAY if is_spark else None
+class _End(NamedTuple):
+    """One end of a frame, in the order of time."""
+
+    shift: Relation
+    """From the row's date to the end. A count of rows is guessed to span no time."""
+    is_open: bool = False
+    may_be_open: bool = False
+    margin: int = 0
 
 
-def reach(
-    function: Node, spec: Node, *, is_descending: bool, unit: int | None, text: str, dialect: str
-) -> Link | None:
-    """From the date of a changed row to the dates of the rows that see it. None for any date."""
-    name = function_name(function)
-    later, earlier = (
-        (SAME.backward(), SAME.onward()) if is_descending else (SAME.onward(), SAME.backward())
-    )
-    if name in (*_RANKS, "lag", "lead") and function.find(exp.Order):
-        return None  # DuckDB lets these have an order of their own.
-    if name in _RANKS:
-        return Link(SAME, later, Doubt(Cause.WINDOW_BY_KEY, text))
-    if name in ("lag", "lead"):
-        offset = function.args.get("offset")
+class Frame:
+    def __init__(self, function: Node, spec: Node, ordered: Node, terms: Terms) -> None:
+        self._function, self._spec, self._dialect = function, spec, terms.context.dialect.name
+        self._direction = -1 if ordered.args.get("desc") else 1
+        self.date, self._unit = _date_behind(bare(ordered.this), terms)
+
+    def reach(self, text: str) -> Link | None:
+        """From the date of a changed row to the dates of the rows that see it. None for any date."""
+        name = function_name(self._function)
+        if name in (*_RANKS, "lag", "lead"):
+            return self._by_position(name, text)
+        if name in _WHOLE_PARTITION or not isinstance(self._function, exp.AggFunc):
+            return None
+        if name in _VALUES and not self._spec and self._dialect in ("snowflake", "redshift"):
+            return None  # There the frame of these is by default the whole partition.
+        first, last = [self._end("start", -1), self._end("end", 1)][:: self._direction]
+        guess = _between(first, last, first.is_open, last.is_open)
+        limit = _between(first, last, first.may_be_open, last.may_be_open)
+        if name in _VALUES and not limit.is_bounded:
+            return Link(SAME, limit, Doubt(Cause.WINDOW_BY_KEY, text))
+        doubt = None if guess == limit else Doubt(Cause.ROW_OFFSET, text)
+        return Link(guess, limit, doubt, max(first.margin, last.margin), evidence=(text,))
+
+    def _by_position(self, name: str, text: str) -> Link | None:
+        offset = self._function.args.get("offset")
         rows = integer(offset) if offset else 1
-        limit = ALL_TIME if rows is None else later if (rows >= 0) == (name == "lag") else earlier
-        return Link(SAME, limit, Doubt(Cause.ROW_OFFSET, text))
-    if name in _WHOLE_PARTITION or not isinstance(function, exp.AggFunc):
-        return None
-    if spec is None and (name in _VALUES and dialect in ("snowflake", "redshift")):
-        return None  # There the frame of these is by default the whole partition.
-    ends = [_end(spec, "start", "UNBOUNDED"), _end(spec, "end", "CURRENT ROW")]
-    is_range = spec is None or spec.text("kind").lower() == "range"
-    sign = -1 if is_descending else 1
-    shifts = [_shift(amount, side * sign, unit, is_range) for amount, side in ends]
-    if is_descending:
-        ends, shifts = ends[::-1], shifts[::-1]
-    # A count of rows could span any time, so its guess is none and its limit is all.
-    first, last = (shift or SAME for shift in shifts)
-    is_open = [amount == "UNBOUNDED" for amount, _ in ends]
-    may_be_open = [
-        shift is None and side * sign == outward
-        for shift, (_, side), outward in zip(shifts, ends, (-1, 1), strict=True)
-    ]
-    guess, limit = (_frame(first, last, *opened).inverse() for opened in (is_open, may_be_open))
-    if name in _VALUES and not limit.is_bounded:
-        return Link(SAME, limit, Doubt(Cause.WINDOW_BY_KEY, text))
-    doubt = None if guess == limit else Doubt(Cause.ROW_OFFSET, text)
-    return Link(guess, limit, doubt, evidence=(text,))
+        if rows is None or self._function.find(exp.Order):  # DuckDB allows an order of their own.
+            return None
+        looks_back = (rows >= 0) == (name != "lead")
+        limit = SAME.onward() if looks_back == (self._direction > 0) else SAME.backward()
+        return Link(
+            SAME, limit, Doubt(Cause.WINDOW_BY_KEY if name in _RANKS else Cause.ROW_OFFSET, text)
+        )
+
+    def _end(self, name: str, outward: int) -> _End:
+        spec = self._spec
+        amount = spec.args.get(name) if spec else "unbounded" if name == "start" else None
+        word = amount.lower() if isinstance(amount, str) else "" if amount else "current row"
+        if word:
+            return _End(SAME, word != "current row", word != "current row")
+        side = -1 if spec.text(f"{name}_side").lower() == "preceding" else 1
+        count = integer(amount)
+        length = Length(0, count * self._unit) if self._unit and count is not None else None
+        length = length or interval(amount) or written(amount)
+        if length is None or spec.text("kind").lower() != "range":
+            return _End(SAME, may_be_open=side == outward)
+        shift = length.times(side * self._direction).shift
+        if (
+            self._dialect == "clickhouse"
+        ):  # The number counts days on a Date, and seconds on a DateTime.
+            return _End(shift | SAME, margin=0 if self.date.grain == DAY else length.seconds)
+        return _End(shift)
 
 
-def _end(spec: Node, name: str, default: str) -> tuple[Node, int]:
-    """An end of the frame, and -1 if it precedes the row or 1 if it follows."""
-    amount = (spec and spec.args.get(name)) or default
-    side = spec.text(f"{name}_side").lower() if spec else "preceding" * (name == "start")
-    amount = amount.upper() if isinstance(amount, str) else amount
-    return amount, {"preceding": -1, "following": 1}.get(side, 0)
+def _between(first: _End, last: _End, from_dawn: bool, for_ever: bool) -> Relation:
+    frame = (ALL_TIME if from_dawn else first.shift.onward()) & (
+        ALL_TIME if for_ever else last.shift.backward()
+    )
+    return frame.inverse()
 
 
-def _shift(amount: Node, direction: int, unit: int | None, is_range: bool) -> Relation | None:
-    if isinstance(amount, str):
-        return SAME if amount == "CURRENT ROW" else None
-    count = integer(amount)
-    length = interval(amount) or written(amount)
-    if unit and count is not None:
-        length = Length(0, count * unit)
-    return length.times(direction).shift if length and is_range else None
-
-
-def _frame(first: Relation, last: Relation, from_dawn: bool, for_ever: bool) -> Relation:
-    return (ALL_TIME if from_dawn else first.onward()) & (ALL_TIME if for_ever else last.backward())
+def _date_behind(key: Node, terms: Terms) -> tuple[Value, int | None]:
+    """The date in an ORDER BY key, and the seconds that a frame's plain number then counts."""
+    if key.key == "unixdate":
+        return terms.value(key.this).moved(Link.proved(Relation.floor(DAY)), DAY), DAY
+    if key.key in ("unixseconds", "timetounix"):
+        return terms.value(key.this), 1
+    if isinstance(key, exp.Extract) and key.name.lower() == "epoch":
+        return terms.value(key.expression), 1
+    counts_days = terms.context.dialect.name in ("spark", "databricks", "clickhouse")
+    return terms.value(key), DAY if counts_days else None

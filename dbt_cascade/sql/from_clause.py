@@ -6,21 +6,20 @@ import re
 
 from sqlglot import exp
 
-from dbt_cascade.sql import batches
 from dbt_cascade.sql.batches import Cut
 from dbt_cascade.sql.conditions import Condition, read_condition
 from dbt_cascade.sql.joins import Join
-from dbt_cascade.sql.links import IDENTITY, Cause
+from dbt_cascade.sql.links import IDENTITY, Cause, Doubt
 from dbt_cascade.sql.parsing import Node, clauses, function_name
 from dbt_cascade.sql.queries import Query, Source
 from dbt_cascade.sql.rows import Blur, Rows
 from dbt_cascade.sql.subqueries import with_subqueries
 from dbt_cascade.sql.terms import Terms, every_column
-from dbt_cascade.sql.values import Value
+from dbt_cascade.sql.values import BATCH, Value
 
 _PLAIN_TABLE = {"this", "db", "catalog", "alias", "joins", "hints", "only"}
 _PLAIN_JOIN = {"this", "on", "using", "side", "kind", "method", "global", "hint", "match_condition"}
-_KINDS = {"", "INNER", "OUTER", "CROSS", "SEMI", "ANTI", "ALL", "ARRAY"}
+_KINDS = {"", "INNER", "OUTER", "CROSS", "SEMI", "ANTI", "ALL", "ASOF"}
 _ROW_MAKER = re.compile(
     r"unnest|(pos)?explode(outer)?|inline(outer)?|stack|values|flatten|(exploding)?generate\w+|range"
     r"|jsonb?(each|tree|tuple|table|array|object|to|populate)\w*|(regexp)?(split|string|strtoksplit)totable"
@@ -50,12 +49,12 @@ class FromClause:
         node = node.this if isinstance(node, exp.Final) else node
         inner = node.this if isinstance(node, exp.Subquery) else None
         is_bracket = isinstance(inner, exp.Table) or (
-            inner is not None and inner.key == "subquery" and inner.alias
+            isinstance(inner, exp.Subquery) and bool(clauses(inner) & {"alias", "joins"})
         )
         if is_bracket and clauses(node) <= {"this", "joins"}:
             rows = self._item(inner)
         else:
-            rows = self._source(node, is_bracket=bool(is_bracket))
+            rows = self._source(node, is_bracket=is_bracket)
         for join in node.args.get("joins") or ():
             rows = self._join(rows, join)
         return rows
@@ -115,18 +114,21 @@ class FromClause:
         sides = self._cut([left, right], kept, condition)
         text = context.fragment(_brief(node))
         join = Join(sides[0], sides[1], [sides[side] for side in kept], condition.facts, text)
-        join.key_list_doubt = context.doubt(Cause.JOIN_BY_KEY, exp.Var(this=text))
-        if node.args.get("using") or any(value.owners for _, value in condition.parts):
-            join.doubt = join.key_list_doubt
+        if (
+            node.args.get("using")
+            or node.method == "NATURAL"
+            or any(value.owners for _, value in condition.parts)
+        ):
+            join.doubt = Doubt(Cause.JOIN_BY_KEY, text)
         elif any(source.is_lateral for source in added):
             join.doubt = context.doubt(Cause.EXPRESSION, node.this)
-        if node.method == "ASOF":
-            join.nearest = context.doubt(Cause.AS_OF_JOIN, exp.Var(this=text))
+        if _is_as_of(node) or node.kind == "ANY":
+            join.nearest = Doubt(Cause.AS_OF_JOIN if _is_as_of(node) else Cause.JOIN_BY_KEY, text)
         self.joins.append(join)
         rows = with_subqueries(join, self._terms, in_join=True)
         if _is_understood(node):
             return rows
-        return Blur([rows], names.depth, context.doubt(Cause.UNKNOWN_SYNTAX, exp.Var(this=text)))
+        return Blur([rows], names.depth, Doubt(Cause.UNKNOWN_SYNTAX, text))
 
     def _unnested(self, left: Rows, node: Node) -> Rows:
         """Spark's LATERAL VIEW, and ClickHouse's ARRAY JOIN, whose names hide the arrays."""
@@ -152,7 +154,7 @@ class FromClause:
     def _condition(self, node: Node, left: list[Source], right: list[Source]) -> Condition:
         names, terms = self._names, self._terms
         parts = [part for name in ("on", "match_condition") if (part := node.args.get(name))]
-        is_summed = self._is_summed and node.method != "ASOF"
+        is_summed = self._is_summed and not _is_as_of(node)
         condition = read_condition(parts, terms, is_summed=is_summed)
         shared = [self._context.name(name) for name in node.args.get("using") or ()]
         if node.method == "NATURAL":
@@ -167,7 +169,7 @@ class FromClause:
             one, other = names.column(name, left), names.column(name, right)
             if one and other:
                 self._context.row_uses |= one.uses | other.uses
-                if node.method != "ASOF":
+                if not _is_as_of(node):
                     condition.facts.add(one, other, IDENTITY)
                     condition.facts.add(other, one, IDENTITY)
                     condition.facts.not_null |= {one, other}
@@ -181,7 +183,7 @@ class FromClause:
         for value, relation, text in condition.limits:
             side = next((i for i in (0, 1) if value.owners <= sides[i].owners), None)
             if side is None or side in kept:
-                self._context.row_uses.add(batches.USE)
+                self._context.row_uses.add(BATCH)
             else:
                 sides[side] = cut = Cut(sides[side], value, relation, text)
                 self._context.cuts.append(cut)
@@ -204,13 +206,17 @@ def renamed(query: Query, names: list[str]) -> Query:
     return Query([query], query.depth, [(name, unplaced(name)) for name in names], unplaced)
 
 
+def _is_as_of(node: Node) -> bool:
+    return "ASOF" in (node.method, node.kind)
+
+
 def _is_understood(node: Node) -> bool:
-    if clauses(node) - _PLAIN_JOIN or node.kind not in _KINDS:
+    if clauses(node) - _PLAIN_JOIN or node.method not in ("", "NATURAL", "ASOF"):
         return False
-    is_one_sided = node.kind in ("SEMI", "ANTI") or node.method == "ASOF"
-    return node.method in ("", "NATURAL", "ASOF") and not (
-        is_one_sided and node.side in ("RIGHT", "FULL")
-    )
+    if node.kind == "ANY":  # An inner one also drops rows on the left.
+        return bool(node.side == "LEFT")
+    is_one_sided = node.kind in ("SEMI", "ANTI") or _is_as_of(node)
+    return node.kind in _KINDS and not (is_one_sided and node.side in ("RIGHT", "FULL"))
 
 
 def _brief(node: Node) -> Node:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from sqlglot import exp
 
-from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
+from dbt_cascade.sql.date_parts import periods_of_keys
+from dbt_cascade.sql.links import IDENTITY, Cause, Doubt
 from dbt_cascade.sql.parsing import Node, bare
 from dbt_cascade.sql.rows import Change, Rows, Seed, deduce, doubt_all_but
 from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.values import Bounds, Choice, Value
-from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.relations import Relation
-from dbt_cascade.time.steps import DAY
 
 _SETS = exp.Rollup | exp.Cube | exp.GroupingSets
 
@@ -57,39 +55,35 @@ def read_group(
 ) -> tuple[Group, bool]:
     """The step, and whether it has subtotals. `plain` are the outputs that are not aggregates."""
     context = terms.context
-    parts = list(node.iter_expressions()) if node else []
-    sets = [part for part in parts if isinstance(part, _SETS)]
-    listed = [key for part in parts if not isinstance(part, _SETS) for key in _keys_in(part)]
-    optional = [key for part in sets for key in _keys_in(part)]
-    if any(not part.expressions for part in sets):  # `group by a, b with rollup`
-        listed, optional = [], listed + optional
-    if len(sets) == 1 and isinstance(sets[0], exp.GroupingSets):
-        cases = [
-            [] if case.find(exp.Rollup, exp.Cube, exp.GroupingSets) else _keys_in(case)
-            for case in sets[0].expressions
-        ]
-        common = [key for key in optional if all(key in case for case in cases)]
-        # Spark lists every key before GROUPING SETS, and there that does not make it common.
-        optional += listed if context.dialect.name in ("spark", "databricks") else []
-        listed = [key for key in listed if key not in optional] + common
-        optional = [key for key in optional if key not in common]
-    keys = (
-        plain
-        if node and node.args.get("all") and not parts
-        else list(filter(None, map(key_of, listed)))
-    )
-    subtotals = [key for key in map(key_of, optional) if key and key not in keys]
+    always, sometimes = _listed_keys(node, context.dialect.name)
+    is_all = node and node.args.get("all") and not always and not sometimes
+    keys = plain if is_all else list(filter(None, map(key_of, always)))
+    subtotals = [key for key in map(key_of, sometimes) if key and key not in keys]
     context.row_uses.update(*(key.uses for key in keys + subtotals))
     if any(isinstance(s.base, Choice) or s.base is key.base for s in subtotals for key in keys):
-        keys, subtotals = (
-            [],
-            keys + subtotals,
-        )  # One is a function of the other, except where it is NULL.
-    keys = keys + calendar_keys((key.node for key in keys if key.node is not None), terms)
-    doubt = context.doubt(
-        Cause.GROUP_BY_KEY, node or (terms.aggregates or [exp.Var(this="HAVING")])[0]
+        # One is a function of the other, but not in the rows where it is left out.
+        keys, subtotals = [], keys + subtotals
+    shown = node or next(iter(terms.aggregates), None)
+    doubt = Doubt(Cause.GROUP_BY_KEY, context.fragment(shown) if shown else "HAVING")
+    return Group(rows, keys + periods_of_keys(keys, terms), subtotals, terms, doubt), bool(
+        sometimes
     )
-    return Group(rows, keys, subtotals, terms, doubt), bool(optional)
+
+
+def _listed_keys(node: Node, dialect: str) -> tuple[list[Node], list[Node]]:
+    """The keys that every grouping set has, and the others."""
+    parts = list(node.iter_expressions()) if node else []
+    sets = [part for part in parts if isinstance(part, _SETS)]
+    always = [key for part in parts if not isinstance(part, _SETS) for key in _keys_in(part)]
+    sometimes = [key for part in sets for key in _keys_in(part)]
+    # `group by a, b with rollup`, and Spark's `group by a, b grouping sets (...)`, list all keys.
+    is_spark = dialect in ("spark", "databricks")
+    if any(not s.expressions or (is_spark and isinstance(s, exp.GroupingSets)) for s in sets):
+        always, sometimes = [], always + sometimes
+    for cases in (s.expressions for s in sets if isinstance(s, exp.GroupingSets)):
+        if not any(case.find(exp.Rollup, exp.Cube, exp.GroupingSets) for case in cases):
+            always += [key for key in sometimes if all(key in _keys_in(case) for case in cases)]
+    return always, [key for key in sometimes if key not in always]
 
 
 def _keys_in(node: Node) -> list[Node]:
@@ -97,19 +91,3 @@ def _keys_in(node: Node) -> list[Node]:
     if isinstance(node, _SETS | exp.Tuple):
         return [key for part in node.expressions for key in _keys_in(part)]
     return [node]
-
-
-def calendar_keys(keys: Iterable[Node], terms: Terms) -> list[Value]:
-    """Rows that share `year(d)` and `month(d)` share the start of the month."""
-    parts: dict[Value, set[str]] = {}
-    for key in map(bare, keys):
-        if key.key in ("year", "quarter", "month") and terms.has_read(key.this):
-            parts.setdefault(terms.value(key.this), set()).add(key.key)
-        elif isinstance(key, exp.Extract) and terms.has_read(key.expression):
-            parts.setdefault(terms.value(key.expression), set()).add(key.name.lower())
-    return [
-        value.moved(Link.proved(Relation.floor(Grain.named(unit)), f"the {unit} of the date"), DAY)
-        for value, units in parts.items()
-        for unit in ("year", "quarter", "month")
-        if {"year", unit} <= units
-    ]

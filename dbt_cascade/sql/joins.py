@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dbt_cascade.sql.links import IDENTITY, ONLY_NULL, Doubt, Link
+from functools import partial
+
+from dbt_cascade.sql.links import IDENTITY, ONLY_NULL, Cause, Doubt, Link
 from dbt_cascade.sql.queries import Source
 from dbt_cascade.sql.rows import Change, Facts, Rows, Seed, deduce
 from dbt_cascade.sql.values import Bounds, Value, hull
@@ -18,16 +20,15 @@ class Join(Rows):
         self._fragment = fragment
         self.doubt: Doubt | None = None
         """Why the dates of one side are not those of the other. None if all rows meet all rows."""
-        self.key_list_doubt: Doubt | None = None
         self.nearest: Doubt | None = None
-        """Set for an as-of join, in which one match on the right pushes out another."""
+        """Set if one match on the right pushes out another, as in an as-of join."""
         for side in kept:
             for owner in self._other(side).owners:
                 owner.is_padded = True
 
     def _changes(self, seed: Seed) -> list[Change]:
         return [
-            Change(bounds, _Otherwise(self, side, change))
+            Change(bounds, partial(self._otherwise, side, change))
             for side in self.inputs
             for change in side.changes(seed)
             for bounds in self._cases(side, change.bounds)
@@ -36,6 +37,13 @@ class Join(Rows):
     def _cases(self, side: Rows, changed: Bounds) -> list[Bounds]:
         other = self._other(side)
         matched = deduce(changed, self.inputs, self._facts)
+        if (
+            len(matched) == 1
+            and side is self.left
+            and other not in self._kept
+            and matched == changed
+        ):
+            return [matched]  # Most columns take no part in a join.
         if self.nearest and side is self.right:
             guesses = {value: link.doubted(self.nearest) for value, link in matched.items()}
             return [deduce(guesses | _without(self.right, matched), [other])]
@@ -57,35 +65,25 @@ class Join(Rows):
 
     def _alone(self, side: Rows, bounds: Bounds, wanted: Bounds) -> Bounds:
         """The bounds of a row of `side` that has no match."""
-        nulls = {
-            value: ONLY_NULL
-            for source in self._other(side).owners
-            if isinstance(source, Source)
-            for value in source.outer.values()
-            if value in wanted or value.choices or value.links
-        }
-        return deduce(bounds | nulls, [side])
+        padded = self._other(side).owners
+        columns = (
+            column for value in wanted if value.owners & padded for column in value.columns()
+        )
+        return deduce(
+            bounds | {c: ONLY_NULL for c in columns if c.owners <= padded and c.owners}, [side]
+        )
 
     def _other(self, side: Rows) -> Rows:
         return self.right if side is self.left else self.left
 
-    def across(self, side: Rows) -> Link:
-        """What a change to `side` does to a date of the other side that no condition bounds."""
+    def _otherwise(self, side: Rows, change: Change, value: Value) -> Link:
+        is_own = not value.owners.isdisjoint(side.owners)
+        if value.owners.isdisjoint(self._other(side).owners) or (is_own and not self.doubt):
+            return change.otherwise(value)
         is_key_list = any(isinstance(s, Source) and s.query.is_key_list for s in side.owners)
-        doubt = self.doubt or (self.key_list_doubt if is_key_list else None)
-        return Link(SAME, ALL_TIME, doubt) if doubt else Link.proved(ALL_TIME, self._fragment)
-
-
-class _Otherwise:
-    def __init__(self, join: Join, side: Rows, change: Change) -> None:
-        self._join, self._side, self._change = join, side, change
-
-    def __call__(self, value: Value) -> Link:
-        is_across = not value.owners.isdisjoint(self._join.owners - self._side.owners)
-        is_own = not value.owners.isdisjoint(self._side.owners)
-        if is_across and not (is_own and self._join.doubt is None):
-            return self._join.across(self._side)
-        return self._change.otherwise(value)
+        if self.doubt or is_key_list:
+            return Link(SAME, ALL_TIME, self.doubt or Doubt(Cause.JOIN_BY_KEY, self._fragment))
+        return Link.proved(ALL_TIME, self._fragment)
 
 
 def _without(side: Rows, bounds: Bounds) -> Bounds:

@@ -105,10 +105,9 @@ class Link(NamedTuple):
         return self._replace(may_be_null=True)
 
     def doubted(self, doubt: Doubt) -> Link:
-        """The same guess, with nothing left of the proof."""
-        if self.relation == ALL_TIME:
-            return self.or_null()
-        return self._replace(limit=ALL_TIME, doubt=self.doubt or doubt, may_be_null=True)
+        """The same guess, unless it has no end, and nothing left of the proof."""
+        guess = self.relation if self.relation.is_bounded else SAME
+        return Link(guess, ALL_TIME, self.doubt or doubt, self.margin, True, self.evidence)
 
     def _with(self, other: Link, guess: Relation, limit: Relation, margin: int) -> Link:
         # A guess that takes in the whole limit leaves nothing in doubt.

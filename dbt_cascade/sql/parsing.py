@@ -20,6 +20,7 @@ from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
 # The base class of the tree has another name in some of the releases that we support.
 Node = Any
 
+_BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_FRAGMENT = 160
 _BOUNDS = {
     re.compile(rf"'{bound:%Y-%m-%d}(?:[ T]{bound:%H:%M:%S}[^']*)?'"): f"<batch {word}>"
@@ -30,7 +31,7 @@ _BOUNDS = {
 def parse(sql: str, dialect: Dialect) -> Node:
     """The one query in `sql`. Raises sqlglot's errors."""
     with quietly():
-        found = sqlglot.parse(sql, read=grammar(dialect.name))
+        found = sqlglot.parse(sql.replace(_BYTE_ORDER_MARK, " "), read=grammar(dialect.name))
     statements = [s for s in found if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):
         raise ParseError("the text is not one select statement")

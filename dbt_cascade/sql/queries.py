@@ -34,7 +34,8 @@ class Query(Rows):
         self.is_key_list = False
         """It comes of DISTINCT or GROUP BY, so most changes leave its set of keys as it was."""
         self.has_subtotals = False
-        self.sure = dict(reversed(slots))
+        self.sure = dict(slots) | dict(reversed(slots))
+        """By name. Of two columns with one name, the first has it."""
         self._found: dict[str, Value | None] = dict(self.sure)
         self._cases: dict[Seed, list[Change]] = {}
 

@@ -82,6 +82,10 @@ class Reading:
     """`columns` are all of them, in their order."""
     row_uses: frozenset[Column] = frozenset()
     """The columns that decide which rows there are: those of filters, joins and groupings."""
+    volatile_columns: tuple[str, ...] = ()
+    """The output columns that come of the clock or of chance, and so differ from run to run."""
+    has_volatile_rows: bool = False
+    """The clock or chance also stands in a filter, a join or a grouping."""
     batch_filters: tuple[BatchFilter, ...] = ()
     early_trims: tuple[EarlyTrim, ...] = ()
     other_batch_use: MergeSafety | None = None

@@ -6,7 +6,7 @@ larger change is a series of them. A row of a step *differs* if it is there only
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -141,16 +141,16 @@ def deduce(known: Bounds, inputs: Sequence[Rows] = (), facts: Facts = NO_FACTS) 
     """All that follows from `known`, for a row that is made of `inputs` and has `facts`."""
     bounds: Bounds = {}
     pending: deque[tuple[Value, Rows | None]] = deque()
-    refinements: Counter[Value] = Counter()
+    refinements: dict[Value, int] = {}
 
     def learn(value: Value, link: Link, teller: Rows | None = None) -> None:
         if link.may_be_null and value in facts.not_null:
             link = link._replace(may_be_null=False)
         if old := bounds.get(value):
             link, teller = old.both(link), None
-            if link == old or refinements[value] == _MOST_REFINEMENTS:
+            if link == old or refinements.get(value) == _MOST_REFINEMENTS:
                 return
-            refinements[value] += 1
+            refinements[value] = refinements.get(value, 0) + 1
         bounds[value] = link
         pending.append((value, teller))
 

@@ -50,6 +50,18 @@ class SelectList:
                 self._unknown = self._terms.value(item)
             else:
                 self._add(self._output_name(item), self._value(item) or self._terms.value(item))
+        if self._terms.context.dialect.aliases == "before_columns":
+            # There an alias may take the place of a column of `*`, and may not.
+            named = dict(self.slots)
+            self.slots = [
+                (
+                    name,
+                    v
+                    if not name or named[name] is v
+                    else Value(self._terms.depth, inputs=[v, named[name]]),
+                )
+                for name, v in self.slots
+            ]
 
     def _value(self, item: Node) -> Value | None:
         if id(item) in self._reading:
@@ -81,7 +93,10 @@ class SelectList:
         # With a name twice, DuckDB gives it to the first column, which may be one of `*`.
         for sources, left_out in self._stars:
             columns = [source.column(name) for source in sources if name not in left_out]
-            if any(c and c.uses <= value.uses and c is not value for c in columns) and name:
+            if (
+                any(c and c.uses and c.uses <= value.uses and c is not value for c in columns)
+                and name
+            ):
                 value = Value(self._terms.depth, inputs=[value])
         self.slots.append((name, value))
         self._layout.append(name)

@@ -122,10 +122,8 @@ class _Select:
         self.query.is_key_list = bool(group or node.args.get("distinct")) or (
             len(sources) == 1 and not terms.aggregates and sources[0].query.is_key_list
         )
-        if (
-            node.args.get("distinct")
-            and not distinct_on
-            or (group and group.args.get("all") and self.query.is_open)
+        if (node.args.get("distinct") and not distinct_on) or (
+            group and group.args.get("all") and self.query.is_open
         ):
             context.row_uses.update(*(value.uses for value in every_column(self.query)))
 

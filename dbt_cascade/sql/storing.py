@@ -37,6 +37,8 @@ def to_json(reading: Reading) -> dict[str, Any]:
         "columns": list(reading.columns),
         "is_complete": reading.is_complete,
         "row_uses": _columns_to_json(reading.row_uses),
+        "volatile_columns": list(reading.volatile_columns),
+        "has_volatile_rows": reading.has_volatile_rows,
         "batch_filters": [
             [f.fragment, f.table, relation(f.batches), links(f.links)]
             for f in reading.batch_filters
@@ -78,6 +80,8 @@ def from_json(data: Mapping[str, Any]) -> Reading:
         columns=tuple(data["columns"]),
         is_complete=data["is_complete"],
         row_uses=_columns_from_json(data["row_uses"]),
+        volatile_columns=tuple(data["volatile_columns"]),
+        has_volatile_rows=data["has_volatile_rows"],
         batch_filters=tuple(
             BatchFilter(fragment, table, known[batches].relation, links(by_name))
             for fragment, table, batches, by_name in data["batch_filters"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 
 from sqlglot import exp
@@ -11,9 +12,9 @@ from dbt_cascade.sql.context import Context
 from dbt_cascade.sql.date_functions import read_move
 from dbt_cascade.sql.moves import Move
 from dbt_cascade.sql.names import Clause, Names
-from dbt_cascade.sql.parsing import Node, bare, clauses
+from dbt_cascade.sql.parsing import Node, bare, clauses, function_name
 from dbt_cascade.sql.queries import Query, Source
-from dbt_cascade.sql.values import CONSTANT, Choice, Owner, Value
+from dbt_cascade.sql.values import CONSTANT, MARKS, VOLATILE, Choice, Owner, Value
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.steps import DAY
 
@@ -21,10 +22,14 @@ from dbt_cascade.time.steps import DAY
 _PICKS = {"min", "max", "anyvalue", "first", "last", "argmin", "argmax", "firstvalue", "lastvalue"}
 _WRAPPERS = exp.IgnoreNulls | exp.RespectNulls | exp.Filter | exp.WithinGroup
 # These look like functions of one row, and read others.
-_ACROSS_ROWS = frozenset(
-    "neighbor runningdifference runningdifferencestartingwithfirstvalue runningaccumulate "
-    "runningconcurrency rownumberinallblocks rownumberinblock monotonically_increasing_id "
-    "nextval nextvaluefor rownum seq1 seq2 seq4 seq8".split()
+_ACROSS_ROWS = re.compile(
+    r"neighbor|running(difference\w*|accumulate|concurrency)|rownumberin\w+|rownum|seq\d"
+    r"|monotonicallyincreasingid|nextval(uefor)?"
+)
+_VOLATILE = re.compile(
+    r"(current|local|utc)(date|time|timestamp|datetime)(ltz)?|now(64)?|today|yesterday|getdate"
+    r"|sys(date|timestamp)|(clock|statement|transaction|getcurrent)timestamp|rand(n|om|64)?"
+    r"|(gen|generate)?(random)?uuid(v\d|string|generatev[14])?"
 )
 
 
@@ -79,7 +84,7 @@ class Terms:
             return self.whole_rows(node, self.names.sources)
         if move := read_move(node, self.context.dialect):
             return self._moved(node, move)
-        if (node.name.lower() if isinstance(node, exp.Anonymous) else node.key) in _ACROSS_ROWS:
+        if _ACROSS_ROWS.fullmatch(function_name(node)):
             self.unknown.append(node)
         return self._choice(node) or self._opaque(node, self._parts(node))
 
@@ -103,8 +108,9 @@ class Terms:
             return (
                 self._opaque(node, [field]) if field else self.whole_rows(node, self.names.sources)
             )
+        is_column = any(source.has(name) for source in self.names.sources)
         value = self.names.unqualified(name, self.clause)
-        if (source := self.names.source(name)) and not any(s.has(name) for s in self.names.sources):
+        if not is_column and (source := self.names.source(name)):
             whole = self.whole_rows(node, [source])
             value = value or whole
             value.uses |= whole.uses
@@ -165,8 +171,10 @@ class Terms:
         if key not in self._by_meaning:
             value = self._by_meaning[key] = Value(self.depth if owners else CONSTANT, owners, parts)
             value.node = node
+            if isinstance(node, exp.Func) and _VOLATILE.fullmatch(function_name(node)):
+                value.uses |= {VOLATILE}
             if len(value.uses) == 1:
-                value.origins = value.uses - {batches.USE}
+                value.origins = value.uses - MARKS
         return self._by_meaning[key]
 
     def _over_rows(self, node: Node, call: Node) -> tuple[Value, Value | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from dbt_cascade.sql.links import IDENTITY, ONLY_NULL, Doubt, Link
@@ -12,6 +12,11 @@ from dbt_cascade.sql.reading import Column
 CONSTANT = -1
 """The depth of what is the same in all rows of a query, such as a bound of the batch."""
 
+
+# These stand among the columns that a value uses, though they are of no table.
+BATCH = Column("", "a bound of the batch")
+VOLATILE = Column("", "the clock, or chance")
+MARKS = frozenset([BATCH, VOLATILE])
 
 Kind = Literal["first", "any", "existing"]
 
@@ -84,6 +89,13 @@ class Value:
         """What is left without the date functions around it."""
         return self.operand.base if self.operand else self
 
+    def columns(self) -> Iterator[Value]:
+        """The columns whose dates it passes on."""
+        if self.operand:
+            yield from self.operand.columns()
+        elif self.is_column:
+            yield self
+
     def moved(self, link: Link, grain: int | None = None, name: Hashable = None) -> Value:
         """A date function of this value. An inexact link needs a `name` to tell which function."""
         if link == IDENTITY:
@@ -121,7 +133,7 @@ class Choice(Value):
         doubt: Doubt | None = None,
     ) -> None:
         super().__init__(CONSTANT, inputs=options)
-        self.kind, self.options, self._or_null, self._doubt = kind, options, or_null, doubt
+        self.kind, self.options, self._or_null, self.doubt = kind, options, or_null, doubt
         self.origins = frozenset().union(*(option.origins for option in options))
         if kind == "existing" or doubt:
             self.guesses |= self.origins if kind == "existing" else options[0].origins
@@ -131,13 +143,17 @@ class Choice(Value):
         for option in options:
             option.choices.append(self)
 
+    def columns(self) -> Iterator[Value]:
+        for option in self.options:
+            yield from option.columns()
+
     def bound(self, bounds: Bounds) -> Link | None:
         links = [bounds.get(option) for option in self.options]
         if self.kind == "existing":
-            return next(filter(None, links), None)
-        if self._doubt and not all(links):
+            return next((link for link in links if link and link.limit.spans), None)
+        if self.doubt and not all(links):
             guess = next(filter(None, links), None)
-            return guess and guess.doubted(self._doubt)
+            return guess and guess.doubted(self.doubt)
         found = ONLY_NULL if self._or_null else None
         for link in links:
             if link is None:

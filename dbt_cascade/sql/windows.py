@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from dbt_cascade.sql import frames
-from dbt_cascade.sql.groups import calendar_keys
+from dbt_cascade.sql.date_parts import is_made_from, periods_of_keys
+from dbt_cascade.sql.frames import Frame
 from dbt_cascade.sql.links import Cause, Doubt, Link
 from dbt_cascade.sql.parsing import Node
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce, doubt_all_but, parameters
 from dbt_cascade.sql.terms import Terms, function_in, window_definitions
-from dbt_cascade.sql.values import Bounds, Value
-from dbt_cascade.time.relations import ALL_TIME
+from dbt_cascade.sql.values import Bounds, Choice, Value
+from dbt_cascade.time.relations import ALL_TIME, SAME
 
 
 @dataclass(frozen=True)
@@ -52,23 +52,18 @@ class Windows(Rows):
             total = Link.proved(ALL_TIME, window.doubt.fragment)
             return Change(parameters(change.bounds, self._depth), always(total))
         bounds = doubt_all_but(window.keys, change.bounds, self._depth, window.doubt)
-        own = change.bounds.get(window.order) if window.order else None
-        # NULL sorts at one end, from where an open frame takes it to every date.
-        if (
-            window.order
-            and window.reach
-            and own
-            and (window.reach.limit.is_bounded or not own.may_be_null)
-        ):
-            seen = own.then(window.reach)
-            if window.order.may_be_null and not window.reach.limit.is_bounded:
-                seen = seen.or_null()
+        order, reach = window.order, window.reach
+        own = change.bounds.get(order) if order and order.depth == self._depth else None
+        # NULL sorts at one end, so an open frame joins it with every date.
+        if order and reach and own and (reach.limit.is_bounded or not own.may_be_null):
+            # The guesses for functions of the same date follow from the frame.
             bounds = {
-                v: link
-                for v, link in bounds.items()
-                if v.base is not window.order.base or v in window.keys or v.depth < self._depth
+                v: b for v, b in bounds.items() if v.base is not order.base or b.limit != ALL_TIME
             }
-            bounds[window.order] = seen
+            seen = own.then(reach)
+            bounds[order] = (
+                seen.or_null() if order.may_be_null and not reach.limit.is_bounded else seen
+            )
         return Change(deduce(bounds, self.inputs), change.otherwise)
 
     def _with_picks(self, bounds: Bounds) -> Bounds:
@@ -100,28 +95,24 @@ def _part(node: Node, name: str) -> Node:
 
 
 def _read_window(node: Node, terms: Terms) -> Window:
-    context, function = terms.context, function_in(node.this)
-    definitions = window_definitions(node)
-    text = ", ".join(context.fragment(window) for window in definitions)
-    partition, order = _part(node, "partition_by") or [], _part(node, "order")
-    keys = (*map(terms.value, partition), *calendar_keys(partition, terms))
-    is_known = isinstance(function, exp.AggFunc) and not definitions[-1].args.get("alias")
-    doubt = Doubt(Cause.WINDOW_BY_KEY, text)
-    for ordered in order.expressions if order else ():
-        value, unit = frames.order_date(ordered.this, terms)
-        if value not in keys:
-            reach = frames.reach(
-                function,
-                _part(node, "spec"),
-                is_descending=bool(ordered.args.get("desc")),
-                unit=unit,
-                text=text,
-                dialect=context.dialect.name,
-            )
-            is_total = not keys and reach is not None and reach.relation == ALL_TIME
-            if reach and reach.relation == ALL_TIME:
-                reach = None
-            return Window(keys, (reach and reach.doubt) or doubt, value, reach, is_total)
-        if _part(node, "spec"):
-            break  # A frame measures along the first key only.
-    return Window(keys, doubt, is_total=is_known and not keys and not _part(node, "spec"))
+    definitions, order, spec = window_definitions(node), _part(node, "order"), _part(node, "spec")
+    text = ", ".join(map(terms.context.fragment, definitions))
+    keys = [terms.value(key) for key in _part(node, "partition_by") or ()]
+    keys += periods_of_keys(keys, terms)
+    unclear = (key.doubt for key in keys if isinstance(key, Choice) and key.doubt)
+    window = Window(tuple(keys), next(unclear, Doubt(Cause.WINDOW_BY_KEY, text)))
+    # A frame measures along the first key only.
+    for ordered in (order.expressions if order else [])[: 1 if spec else None]:
+        frame = Frame(function_in(node.this), spec, ordered, terms)
+        if frame.date not in keys:
+            return _ordered(window, frame.date, frame.reach(text))
+    is_known = isinstance(function_in(node.this), exp.AggFunc) and not definitions[-1].text("alias")
+    return replace(window, is_total=is_known and not keys and not spec)
+
+
+def _ordered(window: Window, date: Value, reach: Link | None) -> Window:
+    if reach is None or reach.relation == ALL_TIME:
+        return replace(window, order=date, is_total=bool(reach) and not window.keys)
+    if not reach.limit.is_bounded and any(is_made_from(key, date) for key in window.keys):
+        reach = Link(SAME, reach.limit, window.doubt)  # The partition may well end sooner.
+    return replace(window, doubt=reach.doubt or window.doubt, order=date, reach=reach)

@@ -40,12 +40,13 @@ def follow(chain: Chain, instant: int) -> int:
         elif kind == "floor":
             instant -= instant % amount
         else:
-            instant = _on_calendar(kind, amount, instant)
+            instant = _on_calendar(kind, amount, instant // DAY)
     return instant
 
 
-def _on_calendar(kind: str, amount: int, instant: int) -> int:
-    day = date.fromordinal(min(max(instant // DAY + 1, 1), date.max.toordinal()))
+@lru_cache(maxsize=16_384)
+def _on_calendar(kind: str, amount: int, days_from_dawn: int) -> int:
+    day = date.fromordinal(min(max(days_from_dawn + 1, 1), date.max.toordinal()))
     months = day.year * 12 + day.month - 1
     months += -(months % amount) if kind == "floor_months" else amount
     if not 12 <= months <= _LAST_MONTH:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,21 +25,28 @@ def project_key(manifest: Manifest, adapter: Any, env: Mapping[str, str]) -> str
         macros.update(f"{id_} {manifest.macros[id_].macro_sql}".encode(errors="backslashreplace"))
     projects = config.dependencies or {config.project_name: config}
     return digest(
-        (__version__, dbt_version, sorted(_installed_code(type(adapter).__module__))),
+        (__version__, dbt_version, _LOADED_CODE, _stamps(_modules(type(adapter).__module__))),
         (macros.hexdigest(), config.dispatch, config.quoting, config.project_name),
         (config.cli_vars, [(name, projects[name].vars.vars) for name in sorted(projects)]),
         (config.to_target_dict(), sorted(name for name in env if name.startswith(PREFIX))),
     )
 
 
-def _installed_code(adapter_module: str) -> Iterator[tuple[str, int, int]]:
+def _modules(*names: str) -> list[Path]:
+    return [Path(spec.origin) for spec in map(find_spec, names) if spec and spec.origin]
+
+
+def _stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
     """Files tell a new version without importing it, and tell an edit to a checkout too."""
-    ours = Path(__file__).parents[1]
-    paths = [
-        p for part in ("sql", "time", "cascade", "project") for p in (ours / part).rglob("*.*")
-    ]
-    specs = map(find_spec, ("sqlglot", "jinja2", adapter_module))
-    paths += [Path(spec.origin) for spec in specs if spec and spec.origin]
-    for path in (path for path in paths if path.suffix != ".pyc"):
-        status = path.stat()
-        yield path.name, status.st_size, status.st_mtime_ns
+    found = ((path.name, path.stat()) for path in paths if path.suffix != ".pyc")
+    return sorted((name, status.st_size, status.st_mtime_ns) for name, status in found)
+
+
+def installed_code() -> list[tuple[str, int, int]]:
+    parts = (Path(__file__).parents[1] / part for part in ("sql", "time", "cascade", "project"))
+    ours = [path for part in parts for path in part.rglob("*.*")]
+    return _stamps([*ours, *_modules("sqlglot", "jinja2")])
+
+
+# Taken on import, so that a process that outlives an upgrade does not write for the new code.
+_LOADED_CODE = installed_code()

@@ -136,12 +136,13 @@ def test_only_what_may_differ_is_rendered_again(project, rendered, monkeypatch):
     monkeypatch.setattr(
         reading_key, "find_spec", lambda name: find_spec(name.replace("sqlglot", "json"))
     )
+    monkeypatch.setattr(reading_key, "_LOADED_CODE", reading_key.installed_code())
     assert rendered_again() == everything
 
 
-def test_a_warm_plan_does_not_import_sqlglot(project):
+def test_a_warm_plan_does_not_import_the_sql_parser(project):
     plan(project)
-    script = "import sys, dbt_cascade as c; c.plan(changed={'a': '2026-07-01'}); print('sqlglot' in sys.modules)"
+    script = "import sys, dbt_cascade as c; c.plan(changed={'a': '2026-07-01'}); print('dbt_cascade.sql.answers' in sys.modules)"
     ran = subprocess.run(
         [sys.executable, "-c", script], cwd=project.dir, capture_output=True, text=True
     )

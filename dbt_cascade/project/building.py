@@ -9,7 +9,7 @@ from typing import Any
 
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.options import DbtOptions
-from dbt_cascade.project.runner import call_dbt, scratch_folder
+from dbt_cascade.project.runner import call_dbt, collecting_garbage, scratch_folder
 from dbt_cascade.project.unsafe_variables import SAFE_VALUES
 from dbt_cascade.project.warehouse.compiling import uncompiled_copy
 from dbt_cascade.time.ranges import Window
@@ -46,7 +46,7 @@ def build(
         nodes[id_].config.full_refresh = True
     # `dbt build` runs a unit test only together with its model.
     command = "test" if all(id_ in manifest.unit_tests for id_ in unique_ids) else "build"
-    with scratch_folder() as state:
+    with scratch_folder() as state, collecting_garbage():
         # No selector takes unique ids, and dbt would search the project once for each name.
         results = [node_result(id_, "skipped") for id_ in unique_ids]
         document = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0}

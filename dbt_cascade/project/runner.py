@@ -26,6 +26,7 @@ _TURNS = threading.RLock()
 # dbt makes millions of long-lived objects, and scanning them again and again is a fifth of its
 # time. Never collecting would double the memory of a full parse, so collect young ones, rarely.
 _RARE_COLLECTIONS = (1_500_000, 1_000_000, 1_000_000)
+_COLLECTIONS_IN_A_RUN = (50_000, 5, 10)
 
 # These override what `DBT_*` variables or project flags ask for, where this dbt has them.
 _OVERRIDES = (
@@ -69,6 +70,16 @@ def as_guest() -> Iterator[None]:
             gc.set_threshold(*thresholds)
             if not was_collecting:
                 gc.disable()
+
+
+@contextmanager
+def collecting_garbage() -> Iterator[None]:
+    """Unlike a parse, each batch leaves all that it made as garbage. Call it inside `as_guest`."""
+    gc.set_threshold(*_COLLECTIONS_IN_A_RUN)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_RARE_COLLECTIONS)
 
 
 @contextmanager

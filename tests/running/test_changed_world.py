@@ -253,7 +253,7 @@ def test_another_database(ledger, tmp_path):
 
 @pytest.mark.slow
 def test_another_schema_for_one_model(ledger):
-    ledger.edit("report", "'table'", "'table', schema=env_var('TEAM', none)")
+    ledger.edit("report", "'table'", "'table', schema=env_var('TEAM', '') or none")
     args = ledger.plan()
     refuses(ledger, args, "report now goes into another database or schema", env={"TEAM": "eu"})
     assert "another database or schema" in ledger.apply(env={"TEAM": "eu"}, status=2).stderr

@@ -27,9 +27,24 @@ _STATE_FILES = {
     "source_status": "sources.json",
 }
 _BUILT_OR_READ = ("model", "seed", "snapshot", "source")
+_BY_NAME = {"fqn", "tag", "path", "file", "package", "source"}
 _SELECTABLE = (
-    *("nodes", "sources", "functions", "unit_tests", "exposures"),
-    *("metrics", "semantic_models", "saved_queries"),
+    "nodes",
+    "sources",
+    "functions",
+    "exposures",
+    "metrics",
+    "semantic_models",
+    "saved_queries",
+)
+_SELECTED_BY = (
+    "unique_id",
+    "fqn",
+    "tags",
+    "original_file_path",
+    "patch_path",
+    "empty",
+    "depends_on_nodes",
 )
 _TESTS = ("test", "unit_test")
 # Only through these operators can a test bring a model into a selection.
@@ -71,11 +86,10 @@ def state_methods(project: DbtProject, criteria: Criteria) -> set[str]:
 def list_nodes(
     project: DbtProject, criteria: Criteria, state: Path | None, against: str | None
 ) -> Listing:
-    """Call it inside `as_guest`. The latest plain selection is kept until dbt parses a node again."""
-    is_plain = criteria == Criteria(criteria.select) and not state_methods(project, criteria)
-    if not (is_plain and project.selects_eagerly and project.is_parsed and project.cache_dir):
+    """Call it inside `as_guest`. The latest plain selection is kept, as `dbt ls` is slow."""
+    if not (project.cache_dir and project.selects_eagerly and _is_plain(criteria)):
         return _ask_dbt(project, criteria, state, against)
-    cache = Cache(project.cache_dir / "selection.json", _parse_key(project))
+    cache = Cache(project.cache_dir / "selection.json", _names_and_edges(project))
     if kept := cache.get("ls", criteria.select):
         ids, unmatched = json.loads(kept)
         return Listing(frozenset(ids), False, tuple(unmatched))
@@ -87,12 +101,22 @@ def list_nodes(
     return listing
 
 
-def _parse_key(project: DbtProject) -> str:
-    """A node gets a new `created_at` whenever dbt reads it, or anything that configures it, again."""
-    manifest = project.manifest
+def _is_plain(criteria: Criteria) -> bool:
+    """Whether only the names, tags, files and parents of nodes decide it, and no test does."""
+    if criteria.exclude or criteria.selector or _ANCESTORS.search(criteria.select):
+        return False
+    return set(re.findall(r"([\w.]+):", criteria.select)) <= _BY_NAME
+
+
+def _names_and_edges(project: DbtProject) -> str:
+    manifest = project.manifest_without_tests
     groups = (getattr(manifest, kind, {}) for kind in _SELECTABLE)
-    stamps = [(id_, node.created_at) for group in groups for id_, node in group.items()]
-    return digest(__version__, manifest.metadata.dbt_version, project.selectors, stamps)
+    nodes = [
+        [getattr(node, name, None) for name in _SELECTED_BY]
+        for group in groups
+        for _, node in sorted(group.items())
+    ]
+    return digest(__version__, manifest.metadata.dbt_version, str(project.root), nodes)
 
 
 def _ask_dbt(

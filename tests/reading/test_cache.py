@@ -142,7 +142,9 @@ def test_only_what_may_differ_is_rendered_again(project, rendered, monkeypatch):
 
 def test_a_warm_plan_does_not_import_the_sql_parser(project):
     plan(project)
-    script = "import sys, dbt_cascade as c; c.plan(changed={'a': '2026-07-01'}); print('dbt_cascade.sql.answers' in sys.modules)"
+    script = """import sys, dbt_cascade
+dbt_cascade.plan(changed={"a": "2026-07-01"})
+print("dbt_cascade.sql.answers" in sys.modules)"""
     ran = subprocess.run(
         [sys.executable, "-c", script], cwd=project.dir, capture_output=True, text=True
     )
@@ -162,18 +164,21 @@ def test_no_secret_is_kept_and_the_cache_may_be_unwritable(project, monkeypatch)
     assert moved_further(project) == set()
 
 
-def test_a_selection_is_kept_only_until_a_node_changes(project, monkeypatch):
+def test_a_selection_is_kept_only_until_a_name_a_tag_or_an_edge_changes(project, monkeypatch):
     def selected():
         dates = {"event_time_start": "2026-07-01", "event_time_end": "2026-07-01"}
-        return [model.name for model in Project.load(project.dir).plan("a tag:x", **dates)]
+        return {model.name for model in Project.load(project.dir).plan("tag:x by_text+", **dates)}
 
-    assert selected() == ["a"]
+    assert selected() == {"by_text"}
+    project.write({"models/by_text.sql": shifted(5)})
     with monkeypatch.context() as patch:
         patch.delattr(selecting, "_ask_dbt")
-        assert selected() == ["a"]
+        assert selected() == {"by_text"}
     project.write({"models/tags.yml": {"models": [{"name": "by_var", "config": {"tags": "x"}}]}})
-    assert selected() == ["a", "by_var"]
+    assert selected() == {"by_text", "by_var"}
     (project.dir / "models/tags.yml").unlink()
-    assert selected() == ["a"]
+    assert selected() == {"by_text"}
     project.configure(vars=VARS, models={"p": {"by_env": {"+tags": "x"}}})
-    assert selected() == ["a", "by_env"]
+    assert selected() == {"by_text", "by_env"}
+    project.write({"models/by_var.sql": "select * from {{ ref('by_text') }}"})
+    assert selected() == {"by_text", "by_env", "by_var"}

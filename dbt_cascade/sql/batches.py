@@ -10,9 +10,13 @@ from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce
 from dbt_cascade.sql.values import BATCH, CONSTANT, Bounds, Value
 from dbt_cascade.time.relations import ALL_TIME, Relation, Span
-from dbt_cascade.time.steps import DAY, HOUR
+from dbt_cascade.time.steps import DAY
 
-_MENTION = re.compile(r"(?<!\d)(279\d|28[0-3]\d)(-\d\d|[01]\d[0-3]\d|$)|(?<!\d)28[02]1")
+_MENTION = re.compile(
+    r"(?<![0-9a-f])(279\d|28[0-3]\d)[-/_]?[01]\d([-/_]?[0-3]\d\d*)?(?![0-9a-f])"  # year first
+    r"|(^|[-/=. ])28[02]1($|[-/ ])"  # the year last, or alone
+    r"|^26[28]\d{8}(000)*(\.0)?$"  # an epoch
+)
 _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(?:\.\d+)?)? ?(?:Z|UTC|\+00(?::?00)?)?"
 )
@@ -50,12 +54,8 @@ class Batch:
         value, mark = min(
             (self.start, BATCH_START), (self.end, BATCH_END), key=lambda b: abs(b[1] - time)
         )
-        # The first of a month, or another month's same day, is not a fixed distance from every batch.
-        if time.day == 1 or (time.day == mark.day and time.date() != mark.date()):
-            return unknown
-        if (time.minute, time.second) in ((0, 0), (59, 59)):
-            grain = DAY if f"{time:%H%M}" in ("0000", "2359") else HOUR
-            value = value.moved(Link.proved(Relation.floor(grain)), grain)
+        if time.second in (0, 59):  # The time of day is gone, so the bound was cut to its date.
+            value = value.moved(Link.proved(Relation.floor(DAY)), DAY)
             mark = mark.replace(minute=0, second=0)
         offset = (time - mark) // timedelta(seconds=1)
         return value.moved(Link.proved(Relation.seconds(offset)), 1 if offset % DAY else None)

@@ -14,7 +14,7 @@ from dbt_cascade.sql.links import Link
 from dbt_cascade.sql.moves import Move
 from dbt_cascade.sql.named_date_functions import is_surely_date, read_named
 from dbt_cascade.sql.parsing import Node, bare, clauses
-from dbt_cascade.time.relations import Relation
+from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.steps import DAY
 
 Rule = Callable[[Node, Dialect], Move | None]
@@ -160,6 +160,10 @@ def _addition(node: Node, dialect: Dialect) -> Move | None:
     move = moves.shifted(node.this, length)
     if node.key == "tsordsadd" and dialect.name != "redshift":
         return moves.to_date(node.this).then(move)
+    if node.key == "dateadd" and dialect.name == "databricks":
+        # Older sqlglot gives one tree for the form that returns a date and the form that does not.
+        either = Link.proved(Relation.floor(DAY).through(SAME), margin=DAY)
+        return Move(node.this, either, 0).then(move) if length.seconds % DAY == 0 else move
     return move
 
 

@@ -7,8 +7,8 @@ from datetime import datetime, timezone
 
 from dbt_cascade.time.relations import SAME, Relation
 
-# Render `model.batch` with these two. Jinja may format them, or move them by up to nine years: a
-# literal near one of them is read as that bound and an offset. The odd time shows what was cut off.
+# The bounds of the batch stand in the SQL as these two. A literal within nine years of one is read as
+# that bound and a fixed offset, so write a step of months as SQL. The odd time shows a cut to the date.
 BATCH_START = datetime(2801, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 BATCH_END = datetime(2821, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 

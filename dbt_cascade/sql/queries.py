@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 
+from dbt_cascade.sql.inputs import ANY_COLUMN
 from dbt_cascade.sql.links import IDENTITY, Link
 from dbt_cascade.sql.rows import Change, Rows, Seed, deduce, parameters
 from dbt_cascade.sql.values import CONSTANT, Bounds, Owner, Value, hull
@@ -81,7 +82,8 @@ class Source(Rows, Owner):
         super().__init__(query)
         self.query, self.alias, self._depth = query, alias, depth
         self.owners = frozenset([self])
-        self.is_lateral = False
+        self.is_computed = False
+        """Its rows are made by a function or from the items before it, and are not looked up."""
         self.named: set[str] = set()
         """The columns that the SQL shows it to have, by naming them with its alias."""
         self.outer: dict[Value, Value] = {}
@@ -117,3 +119,9 @@ class Source(Rows, Owner):
     def _outside(self, bounds: Bounds) -> Bounds:
         own = {self.outer[value]: link for value, link in bounds.items() if value in self.outer}
         return parameters(bounds, self.query.depth) | own
+
+
+def every_column(rows: Query | Source) -> list[Value]:
+    query = rows.query if isinstance(rows, Source) else rows
+    found = [value for _, value in query.slots] + list(filter(None, [query.column(ANY_COLUMN)]))
+    return [rows.own(value) for value in found] if isinstance(rows, Source) else found

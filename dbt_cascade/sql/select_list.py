@@ -51,17 +51,16 @@ class SelectList:
             else:
                 self._add(self._output_name(item), self._value(item) or self._terms.value(item))
         if self._terms.context.dialect.aliases == "before_columns":
-            # There an alias may take the place of a column of `*`, and may not.
-            named = dict(self.slots)
-            self.slots = [
-                (
-                    name,
-                    v
-                    if not name or named[name] is v
-                    else Value(self._terms.depth, inputs=[v, named[name]]),
-                )
-                for name, v in self.slots
-            ]
+            self.slots = [(name, self._unless_repeated(name, value)) for name, value in self.slots]
+
+    def _unless_repeated(self, name: str, value: Value) -> Value:
+        """In ClickHouse an alias may take the place of a column of `*`, and may not."""
+        alias = self._names.aliases[name]() if name in self._names.aliases else None
+        return (
+            Value(self._terms.depth, inputs=[value, alias])
+            if alias and alias is not value
+            else value
+        )
 
     def _value(self, item: Node) -> Value | None:
         if id(item) in self._reading:
@@ -82,22 +81,16 @@ class SelectList:
     def _output_name(self, item: Node) -> str:
         if isinstance(item, exp.Alias):
             return self._name(item.args["alias"])
-        while isinstance(item, exp.Cast) and self._terms.context.dialect.name in (
-            "postgres",
-            "redshift",
-        ):
+        names_casts = self._terms.context.dialect.name in ("postgres", "redshift")
+        while names_casts and isinstance(item, exp.Cast):
             item = item.this
         return self._name(bare(item).this) if isinstance(bare(item), exp.Column) else ""
 
     def _add(self, name: str, value: Value) -> None:
         # With a name twice, DuckDB gives it to the first column, which may be one of `*`.
-        for sources, left_out in self._stars:
-            columns = [source.column(name) for source in sources if name not in left_out]
-            if (
-                any(c and c.uses and c.uses <= value.uses and c is not value for c in columns)
-                and name
-            ):
-                value = Value(self._terms.depth, inputs=[value])
+        twin = self._other(name) if name and self._stars else None
+        if twin and twin is not value and twin.uses & value.uses:
+            value = Value(self._terms.depth, inputs=[value])
         self.slots.append((name, value))
         self._layout.append(name)
 
@@ -116,7 +109,11 @@ class SelectList:
         replaced = {r.alias.lower(): terms.value(r) for r in star.args.get("replace") or ()}
         new_names = {r.this.name.lower(): r.alias.lower() for r in star.args.get("rename") or ()}
         found = list(merged.items())
-        found += [(n, s.own(v)) for s in sources for n, v in s.query.slots if n not in merged]
+        for each in sources:
+            # A name that the SQL shows to be in two tables must not pass for that of only one.
+            shown = sorted(each.named - each.query.sure.keys()) if len(sources) > 1 else []
+            slots = [*each.query.slots, *((name, each.query.column(name)) for name in shown)]
+            found += [(name, each.own(v)) for name, v in slots if v and name not in merged]
         for name in sorted((replaced.keys() | new_names.keys()) - dict(found).keys()):
             found += [(name, value) for value in [names.column(name, sources)] if value]
         for name, value in found:

@@ -9,37 +9,28 @@ from sqlglot import exp
 from dbt_cascade.sql.batches import Cut
 from dbt_cascade.sql.conditions import Condition, read_condition
 from dbt_cascade.sql.context import Context
-from dbt_cascade.sql.from_clause import FromClause, renamed
+from dbt_cascade.sql.from_clause import FromClause
+from dbt_cascade.sql.from_items import renamed
 from dbt_cascade.sql.groups import read_group
-from dbt_cascade.sql.links import IDENTITY, Cause, Link
+from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
 from dbt_cascade.sql.names import Names
 from dbt_cascade.sql.parsing import Node, argument, clauses
-from dbt_cascade.sql.queries import Query
+from dbt_cascade.sql.queries import Query, every_column
 from dbt_cascade.sql.reading import EarlyTrim
-from dbt_cascade.sql.rows import Blur, Rows, deduce
+from dbt_cascade.sql.rows import Blur, Facts, Rows, deduce
 from dbt_cascade.sql.select_list import SelectList
 from dbt_cascade.sql.set_operations import SetOperation
 from dbt_cascade.sql.subqueries import with_subqueries
-from dbt_cascade.sql.terms import Terms, every_column
+from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.windows import Window, Windows, read_windows
 from dbt_cascade.time.relations import SAME
 
 _LIMITS = ("limit", "offset", "sample")
-_HARMLESS = {
-    "with",
-    "order",
-    "sort",
-    "cluster",
-    "distribute",
-    "hint",
-    "settings",
-    "format",
-    "locks",
-    *_LIMITS,
-}
+_ORDERS = ("order", "sort", "cluster", "distribute")
+_ANY_QUERY = {"with", "hint", "settings", "format", "locks", *_ORDERS, *_LIMITS}
 _SELECT = {"expressions", "from", "joins", "laterals", "where", "prewhere", "group", "having"}
-_SELECT |= {"windows", "qualify", "distinct", *_HARMLESS}
-_SET_OPERATION = {"this", "expression", "distinct", "by_name", *_HARMLESS}
+_SELECT |= {"windows", "qualify", "distinct", *_ANY_QUERY}
+_SET_OPERATION = {"this", "expression", "distinct", "by_name", *_ANY_QUERY}
 
 
 def read(context: Context, node: Node, depth: int, outer: Names | None) -> Query:
@@ -48,15 +39,20 @@ def read(context: Context, node: Node, depth: int, outer: Names | None) -> Query
         columns = [context.name(column) for column in node.args["alias"].columns]
         return renamed(query, columns) if columns else query
     if isinstance(node, exp.Select) and clauses(node) <= _SELECT:
-        query = _Select(context, node, depth, outer).query
+        query = _Select(context, node, depth, outer).read()
     elif isinstance(node, exp.SetOperation) and clauses(node) <= _SET_OPERATION:
         branches = [read(context, branch, depth, outer) for branch in _branches(node)]
-        doubt = context.doubt(Cause.UNION_BY_POSITION, exp.Var(this=f"{node.key} of select *"))
+        doubt = Doubt(Cause.UNION_BY_POSITION, f"{node.key.upper()} ... SELECT *")
         query = SetOperation(branches, depth, doubt, by_name=bool(node.args.get("by_name"))).query
         if node.args.get("distinct") or not isinstance(node, exp.Union):
             context.row_uses.update(*(value.uses for value in every_column(query)))
             query.is_key_list = True
-    elif isinstance(node, exp.Subquery) and clauses(node) <= {"this", "alias", "joins", *_HARMLESS}:
+    elif isinstance(node, exp.Subquery) and clauses(node) <= {
+        "this",
+        "alias",
+        "joins",
+        *_ANY_QUERY,
+    }:
         query = read(context, node.this, depth, outer)
     else:
         return context.unknown(node, depth)
@@ -92,40 +88,48 @@ def _limited(query: Query, node: Node, context: Context) -> Query:
 class _Select:
     def __init__(self, context: Context, node: Node, depth: int, outer: Names | None) -> None:
         self._context, self._node = context, node
-        self._terms = terms = Terms(context, Names(context.dialect, depth, outer))
-        self._outputs = outputs = SelectList(node.expressions, terms)
+        self._terms = Terms(context, Names(context.dialect, depth, outer))
+        self._outputs = SelectList(node.expressions, self._terms)
         self._is_summed = _is_summed(node)
+
+    def read(self) -> Query:
+        # Every clause is read before any step is built: each can hold aggregates and windows.
+        terms, group = self._terms, self._node.args.get("group")
         rows, where = self._from_and_where()
-        outputs.read()
+        self._outputs.read()
         terms.clause = "late"
         having, qualify = self._condition("having"), self._condition("qualify")
         distinct_on = self._distinct_on()
         terms.clause = "early"
-        group = node.args.get("group")
-        first_cut = len(context.cuts)
+
+        first_cut, has_subtotals = len(self._context.cuts), False
         rows = where.filtered(with_subqueries(rows, terms), terms)
-        has_subtotals = False
-        if group or terms.aggregates or node.args.get("having"):
-            key_of = partial(outputs.key, is_group=True)
-            rows, has_subtotals = read_group(rows, group, terms, key_of, outputs.plain())
-        for condition in (having, qualify) if has_subtotals else ():
-            condition.facts.links.clear()  # They would take a key's functions not to be NULL with it.
+        if group or terms.aggregates or having.parts:
+            key_of = partial(self._outputs.key, is_group=True)
+            rows, has_subtotals = read_group(rows, group, terms, key_of, self._outputs.plain())
+        if has_subtotals:  # There a key can be NULL while a function of it is not.
+            having.facts, qualify.facts = Facts(), Facts()
         rows = having.filtered(rows, terms)
         if terms.windows:
             rows = read_windows(rows, terms)
-            self._note_early_trims(rows, context.cuts[first_cut:], [where, having])
+            self._note_early_trims(rows, self._context.cuts[first_cut:], [where, having])
         rows = qualify.filtered(rows, terms)
-        rows = Windows(rows, depth, [distinct_on]) if distinct_on else rows
-        self.query = outputs.query(self._with_unknowns(rows))
-        self.query.has_subtotals = has_subtotals
-        sources = terms.names.sources
-        self.query.is_key_list = bool(group or node.args.get("distinct")) or (
-            len(sources) == 1 and not terms.aggregates and sources[0].query.is_key_list
+        if distinct_on:
+            rows = Windows(rows, terms.depth, [distinct_on])
+
+        query = self._outputs.query(self._with_unknowns(rows))
+        query.has_subtotals, query.is_key_list = has_subtotals, self._is_key_list()
+        is_distinct = self._node.args.get("distinct") and not distinct_on
+        if is_distinct or (group and group.args.get("all") and query.is_open):
+            self._context.row_uses.update(*(value.uses for value in every_column(query)))
+        return query
+
+    def _is_key_list(self) -> bool:
+        sources = self._terms.names.sources
+        passes_on = (
+            len(sources) == 1 and sources[0].query.is_key_list and not self._terms.aggregates
         )
-        if (node.args.get("distinct") and not distinct_on) or (
-            group and group.args.get("all") and self.query.is_open
-        ):
-            context.row_uses.update(*(value.uses for value in every_column(self.query)))
+        return passes_on or bool(clauses(self._node) & {"group", "distinct"})
 
     def _from_and_where(self) -> tuple[Rows, Condition]:
         node, source = self._node, argument(self._node, "from")

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dbt_cascade.sql.links import ONLY_NULL, Doubt, Link
-from dbt_cascade.sql.queries import Query
+from dbt_cascade.sql.queries import Query, every_column
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, parameters
-from dbt_cascade.sql.terms import every_column
 from dbt_cascade.sql.values import Bounds, Owner, Value, hull
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 
 from sqlglot import exp
@@ -10,27 +9,20 @@ from sqlglot import exp
 from dbt_cascade.sql import batches
 from dbt_cascade.sql.context import Context
 from dbt_cascade.sql.date_functions import read_move
+from dbt_cascade.sql.function_kinds import (
+    function_in,
+    is_volatile,
+    picks_a_value,
+    possible_results,
+    reads_other_rows,
+)
 from dbt_cascade.sql.moves import Move
 from dbt_cascade.sql.names import Clause, Names
-from dbt_cascade.sql.parsing import Node, bare, clauses, function_name
-from dbt_cascade.sql.queries import Query, Source
+from dbt_cascade.sql.parsing import Node, bare
+from dbt_cascade.sql.queries import Query, Source, every_column
 from dbt_cascade.sql.values import CONSTANT, MARKS, VOLATILE, Choice, Owner, Value
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.steps import DAY
-
-# Aggregates and window functions whose result is their first argument, from one of the rows.
-_PICKS = {"min", "max", "anyvalue", "first", "last", "argmin", "argmax", "firstvalue", "lastvalue"}
-_WRAPPERS = exp.IgnoreNulls | exp.RespectNulls | exp.Filter | exp.WithinGroup
-# These look like functions of one row, and read others.
-_ACROSS_ROWS = re.compile(
-    r"neighbor|running(difference\w*|accumulate|concurrency)|rownumberin\w+|rownum|seq\d"
-    r"|monotonicallyincreasingid|nextval(uefor)?"
-)
-_VOLATILE = re.compile(
-    r"(current|local|utc)(date|time|timestamp|datetime)(ltz)?|now(64)?|today|yesterday|getdate"
-    r"|sys(date|timestamp)|(clock|statement|transaction|getcurrent)timestamp|rand(n|om|64)?"
-    r"|(gen|generate)?(random)?uuid(v\d|string|generatev[14])?"
-)
 
 
 class Terms:
@@ -72,7 +64,7 @@ class Terms:
         if isinstance(node, exp.Column):
             return self._column(node)
         if isinstance(node, exp.Literal):
-            is_bound = batches.is_mentioned(node.name) and (node.is_string or len(node.name) > 7)
+            is_bound = batches.is_mentioned(node.name)
             return self.context.batch.literal(node.name) if is_bound else self._opaque(node, [])
         if isinstance(node, exp.Query):
             return self._subquery(node)
@@ -84,7 +76,7 @@ class Terms:
             return self.whole_rows(node, self.names.sources)
         if move := read_move(node, self.context.dialect):
             return self._moved(node, move)
-        if _ACROSS_ROWS.fullmatch(function_name(node)):
+        if reads_other_rows(node):
             self.unknown.append(node)
         return self._choice(node) or self._opaque(node, self._parts(node))
 
@@ -102,12 +94,9 @@ class Terms:
             return self.names.qualified(source, name) or self.whole_rows(node, [source])
         if path:  # A field of a struct.
             source = self.names.source(path[0])
-            field = (
-                self.names.qualified(source, path[1]) if source else self.names.unqualified(path[0])
-            )
-            return (
-                self._opaque(node, [field]) if field else self.whole_rows(node, self.names.sources)
-            )
+            names = self.names
+            struct = names.qualified(source, path[1]) if source else names.unqualified(path[0])
+            return self._opaque(node, [struct]) if struct else self.whole_rows(node, names.sources)
         is_column = any(source.has(name) for source in self.names.sources)
         value = self.names.unqualified(name, self.clause)
         if not is_column and (source := self.names.source(name)):
@@ -140,38 +129,22 @@ class Terms:
             value = self.first_of([self.value(part) for part in (node.this, *node.expressions)])
             value.node = value.node or (node if isinstance(value, Choice) else None)
             return value
-        if isinstance(node, exp.Case):
-            results = [
-                *(branch.args["true"] for branch in node.args["ifs"]),
-                node.args.get("default"),
-            ]
-        elif isinstance(node, exp.If) and not isinstance(node.parent, exp.Case):
-            results = [node.args.get("true"), node.args.get("false")]
-        elif isinstance(node, exp.Least | exp.Greatest):
-            results = [node.this, *node.expressions]
-        elif isinstance(node, exp.Nullif):
-            results = [node.this, None]
-        else:
+        results = possible_results(node)
+        options = [self.value(result) for result in results if result]
+        if not options:
             return None
-        options = [self.value(r) for r in results if r and not isinstance(r, exp.Null)]
         whole = self._opaque(node, self._parts(node))
-        if options and (node, whole) not in self._by_meaning:
-            value = Choice("any", options, or_null=len(options) < len(results))
-            value.depth, value.owners, value.uses, value.node = (
-                whole.depth,
-                whole.owners,
-                whole.uses,
-                node,
-            )
-            self._by_meaning[node, whole] = value
-        return self._by_meaning.get((node, whole))
+        if whole not in self._by_meaning:
+            value = Choice("any", options, or_null=len(options) < len(results), whole=whole)
+            self._by_meaning[whole] = value
+        return self._by_meaning[whole]
 
     def _opaque(self, node: Node, parts: list[Value], *owners: Owner) -> Value:
         key = (node, *parts)
         if key not in self._by_meaning:
             value = self._by_meaning[key] = Value(self.depth if owners else CONSTANT, owners, parts)
             value.node = node
-            if isinstance(node, exp.Func) and _VOLATILE.fullmatch(function_name(node)):
+            if is_volatile(node):
                 value.uses |= {VOLATILE}
             if len(value.uses) == 1:
                 value.origins = value.uses - MARKS
@@ -184,9 +157,7 @@ class Terms:
             parts += [self.value(part) for part in call.iter_expressions() if part is not call.this]
             call = call.this
         whole = self._opaque(node, parts + self._parts(function), self.many_rows)
-        if function.key not in _PICKS or clauses(function) - {"this", "expression"}:
-            return whole, None
-        if function.args.get("expression") and not function.key.startswith("arg"):
+        if not picks_a_value(function):
             return whole, None
         picked = self.value(function.this)
         if ("pick", whole) not in self._by_meaning:
@@ -218,18 +189,6 @@ class Terms:
         value.node = node
         value.uses = value.uses.union(*(column.uses for column in every_column(query)))
         return value
-
-
-def function_in(node: Node) -> Node:
-    while isinstance(node, _WRAPPERS):
-        node = node.this
-    return node
-
-
-def every_column(rows: Query | Source) -> list[Value]:
-    query = rows.query if isinstance(rows, Source) else rows
-    found = [value for _, value in query.slots] + list(filter(None, [query.column("*")]))
-    return [rows.own(value) for value in found] if isinstance(rows, Source) else found
 
 
 def window_definitions(node: Node) -> list[Node]:

@@ -121,7 +121,8 @@ class Choice(Value):
 
     `first` is COALESCE and `any` is CASE or the like. `existing` is a name that only one of
     several tables can have, so whatever is known of an option shows that it is the one.
-    With a `doubt`, one option that is known makes a guess.
+    With a `doubt`, one option that is known makes a guess. `whole` is the expression,
+    if it holds more than the options.
     """
 
     def __init__(
@@ -130,9 +131,11 @@ class Choice(Value):
         options: Sequence[Value],
         *,
         or_null: bool = False,
+        whole: Value | None = None,
         doubt: Doubt | None = None,
     ) -> None:
-        super().__init__(CONSTANT, inputs=options)
+        super().__init__(CONSTANT, inputs=[whole] if whole else options)
+        self.node = whole and whole.node
         self.kind, self.options, self._or_null, self.doubt = kind, options, or_null, doubt
         self.origins = frozenset().union(*(option.origins for option in options))
         if kind == "existing" or doubt:

@@ -8,10 +8,11 @@ from sqlglot import exp
 
 from dbt_cascade.sql.date_parts import is_made_from, periods_of_keys
 from dbt_cascade.sql.frames import Frame
+from dbt_cascade.sql.function_kinds import function_in
 from dbt_cascade.sql.links import Cause, Doubt, Link
 from dbt_cascade.sql.parsing import Node
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce, doubt_all_but, parameters
-from dbt_cascade.sql.terms import Terms, function_in, window_definitions
+from dbt_cascade.sql.terms import Terms, window_definitions
 from dbt_cascade.sql.values import Bounds, Choice, Value
 from dbt_cascade.time.relations import ALL_TIME, SAME
 

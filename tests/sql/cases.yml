@@ -230,3 +230,9 @@ a join key that is made from the date:
 a join in brackets:
   sql: select s.d, v from ((select d from spine) s join daily a on a.d = s.d + 1)
   proved: 2026-07-14
+using after a comma:
+  sql: select s.d, v from spine s, (select d - 3 as d from spine) t join daily using (d) where s.d = t.d + 1 and year(t.d) = 2026
+  proved: 2026-07-16
+a full join after a comma:
+  sql: select s.d, v from (select * from spine limit 2) s, dims full join daily using (k)
+  unsure: UNKNOWN_SYNTAX

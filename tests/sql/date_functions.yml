@@ -175,7 +175,7 @@ clickhouse:
   addMonths(month_end, 1): 2026-07-30
   date_add(day, 2, ts): 2026-07-17 21:30
   date_sub(week, 1, d): 2026-07-08
-  dateAdd(d, interval 1 day): 2026-07-16
+  timestamp_add(d, interval 1 day): 2026-07-16
   ts + toIntervalHour(3): 2026-07-16 00:30
   toDate(ts) - 7: 2026-07-08
   toDate(ts, 'Asia/Tokyo'): 2026-07-16

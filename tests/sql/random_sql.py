@@ -132,8 +132,8 @@ class Writer:
             )
             if kind == "," and alias == "b":
                 text += f", (select * from {table} where k = 1 and v < 3) {alias}"
-            elif self.chance(0.2) and alias == "b":
-                text += f" {kind} join {table} {alias} using ({self.pick(['d', 'd, k', 'e'])})"
+            elif self.chance(0.2):
+                text += f" {kind.strip(',')} join {table} {alias} using ({self.pick(['d', 'd, k', 'e'])})"
             else:
                 text += f" {kind.strip(',')} join {table} {alias} on {on}"
             aliases += [] if kind in ("semi", "anti") else [alias]
@@ -141,6 +141,8 @@ class Writer:
 
     def joined(self, depth):
         text, aliases = self.joins(depth)
+        if " c " not in text and "using" not in text and self.chance(0.15):
+            return f"select d, e, k, v from (select * from {text})"
         if "using (d" in text and " c " not in text and self.chance(0.6):
             return f"select d, a.e, a.k, {aliases[-1]}.v from {text}"
         return f"select {self.outputs(*aliases)} from {text}"
@@ -326,15 +328,8 @@ class Writer:
         if self.chance(0.3):
             cte = self.pick(["c1", "c2"])
             return f"select * from (with {cte} as ({self.plain(0)}) select * from {cte}) a"
-        return self.pick(
-            [
-                f"select {name} as d, y as e, k, v from ({inner})",
-                f"select * from ({inner}) t(e, d, k, v)",
-            ]
-        ).replace(
-            "select * from (" + inner + ") t(e, d, k, v)",
-            f"select d, e, k, v from ({inner}) t(e, d, k, v)",
-        )
+        renamed = f"select d, e, k, v from ({inner}) t(e, d, k, v)"
+        return self.pick([f"select {name} as d, y as e, k, v from ({inner})", renamed])
 
     def rare(self, depth):
         table = self.table(depth)

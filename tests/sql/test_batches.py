@@ -38,7 +38,8 @@ def wref(days):
         (f"d between {START} and {END}", "2026-07-14..2026-07-15"),
         (f"d = {START}::date", "2026-07-15"),
         (f"d < {END}", "2026-07-15..end"),
-        (f"d >= '{BATCH_START.replace(day=1)}' and d < {END}", "2026-07-15..end"),
+        (f"d >= '{BATCH_START - timedelta(days=30)}' and d < {END}", "2026-07-15..2026-08-14"),
+        (f"d >= my_function({START}) and d < {END}", "2026-07-15..end"),
         (f"({TRIM}) or k = 1", "all time"),
     ],
 )
@@ -119,6 +120,9 @@ def test_a_trim_beside_a_window_that_looks_across_batches(sql, is_early):
             REF,
             "unsafe",
         ),
+        (f"select d from daily where year(d) = {BATCH_START.year}", REF, "unsure"),
+        (f"select d from daily where epoch(d) >= {BATCH_START.timestamp()}", REF, "unsure"),
+        ("select d, '0xa2801070f' as address from daily", REF, "safe"),
         ("select from where", REF, "unsure"),
     ],
 )

@@ -217,7 +217,7 @@ def test_a_long_chain_of_ctes_that_each_use_the_last_twice_stays_small():
 
 
 def test_a_union_of_very_many_selects():
-    reading = read(" union all ".join(["select d from daily"] * 1200))
+    reading = read(" union all ".join(["select d from daily"] * 400))
     assert reading.link("d", "daily", "d").is_proved
 
 

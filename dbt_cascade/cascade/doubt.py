@@ -34,10 +34,11 @@ def possibly_stale(
         ):
             continue
         may_differ, may_be_wrong = spread(node, found[0], start), spread(node, found[1], start)
+        may_differ -= start.settled.get(id_, NEVER)
         is_rebuilt_whole = id_ in selection.ids and ACTIONS.get(node.kind) == "rebuild"
         if node.is_stored and not is_rebuilt_whole:
             may_be_wrong |= may_differ - change.ranges - change.affected
-        if may_differ:
+        if may_differ or may_be_wrong:
             doubted[id_] = _Doubted(may_differ, may_be_wrong, found.doubt)
         # A snapshot records what it sees, so there is nothing to compare it with.
         if may_be_wrong and node.is_stored and node.kind is not Kind.SNAPSHOT:

@@ -71,6 +71,8 @@ class Start:
     warnings: list[PlanWarning] = field(default_factory=list)
     unchanged: frozenset[str] = frozenset()
     """Nodes that the request rebuilds without taking that as a change, such as a lookup seed."""
+    settled: Mapping[str, Ranges] = field(default_factory=dict)
+    """Doubted batches that were compared with their SQL. Those that differed are in `causes`."""
 
     @property
     def is_daily(self) -> bool:

@@ -9,7 +9,15 @@ from datetime import datetime
 from typing import Any
 
 from dbt_cascade.cascade.edges import Doubt
-from dbt_cascade.cascade.outcome import Cause, Outcome, PlannedModel, PlanWarning, Stale, Unplanned
+from dbt_cascade.cascade.outcome import (
+    Cause,
+    NodeRanges,
+    Outcome,
+    PlannedModel,
+    PlanWarning,
+    Stale,
+    Unplanned,
+)
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
@@ -21,13 +29,18 @@ SCHEMA_VERSION = 1
 
 
 def plan_document(
-    origin: Origin, launch: Launch, outcome: Outcome, steps: Sequence[Step]
+    origin: Origin,
+    launch: Launch,
+    outcome: Outcome,
+    steps: Sequence[Step],
+    to_verify: Sequence[NodeRanges],
 ) -> dict[str, Any]:
     return {
         "metadata": _metadata(origin, launch, outcome),
         "models": [_model(model) for model in outcome.models],
         "unplanned": [_unplanned(node) for node in outcome.unplanned],
         "stale": [_stale(entry) for entry in outcome.stale],
+        "verify": [_dated(model) for model in to_verify],
         "steps": [_step(step) for step in steps],
     }
 
@@ -105,20 +118,24 @@ def _cause(cause: Cause) -> dict[str, Any]:
     }
 
 
-def _unplanned(node: Unplanned) -> dict[str, Any]:
+def _dated(node: NodeRanges) -> dict[str, Any]:
     return {
         "name": node.name,
         "unique_id": node.unique_id,
         "windows": windows_document(node.ranges),
+    }
+
+
+def _unplanned(node: Unplanned) -> dict[str, Any]:
+    return {
+        **_dated(node),
         "because": [_cause(cause) for cause in node.because],
     }
 
 
 def _stale(entry: Stale) -> dict[str, Any]:
     return {
-        "name": entry.name,
-        "unique_id": entry.unique_id,
-        "windows": windows_document(entry.ranges),
+        **_dated(entry),
         "reason": entry.reason,
         "repair": entry.repair,
         "command": entry.command,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from dbt_cascade.cascade.outcome import Outcome, PlanWarning, Stale
+from dbt_cascade.cascade.outcome import NodeRanges, Outcome, PlanWarning, Stale
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.retry_file import can_retry
@@ -59,6 +59,12 @@ def totals_rows(outcome: Outcome) -> dict[str, str]:
     return {**rows, "left stale": _stale_total(stale)}
 
 
+def verify_row(to_verify: Sequence[NodeRanges]) -> dict[str, str]:
+    batches = sum(model.node.batch_size.count(model.ranges) for model in to_verify)
+    work = f"up to {counted(batches, 'batch')} of {counted(len(to_verify), 'model')}"
+    return {"to compare": f"{work}, under apply (see --verify)"} if to_verify else {}
+
+
 def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:
     retry = job.launch.command(folder.retry_args(job.launch))
     with_dbt = {"dbt alone": retry} if can_retry(job) else {}
@@ -68,6 +74,7 @@ def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:
 def applied_lines(
     built: Sequence[Task],
     left: Sequence[Task],
+    to_compare: Sequence[str],
     stale: Sequence[Stale],
     failures: Mapping[str, str],
     command: str,
@@ -83,6 +90,9 @@ def applied_lines(
     rows = {"built": amount_of(built), "left": amount_of(left), "left stale": _stale_total(stale)}
     if left:
         rows["left"] += f" ({some_of([str(task) for task in left])})"
+    if to_compare:
+        rows["to compare"] = some_of(to_compare)
+    if left or to_compare:
         rows["go on with"] = command
     yield from aligned(rows)
 

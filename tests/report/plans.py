@@ -10,6 +10,7 @@ from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Code, Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlanWarning
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
+from dbt_cascade.execution.job import Scope
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.time.grain import Grain
@@ -68,7 +69,7 @@ def plan_of(
         start = starts.from_yesterday(selection, as_of)
     outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
     origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90)
-    plan = Plan(origin, outcome, selection, (), LAUNCH, None, None, None)
+    plan = Plan(origin, outcome, selection, (), LAUNCH, None, None, Scope())
     return ZhaoPlan.beside(plan, None) if compat else plan
 
 

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _BYTE_ORDER_MARK = "\ufeff"
+# A first config() that calls nothing gives no text, and is often most of what Jinja would compile.
+_PLAIN_CONFIG = re.compile(
+    r"""\A\s*\{\{\s*config\((?:'[^'\\]*'|"[^"\\]*"|[\w\s=,:.\[\]{}-])*\)\s*\}\}"""
+)
 _HAS_NO_ALIAS = (
     r"(?=\s*(?:[,)]|$)|\s+(?i:where|join|left|right|inner|full|cross|natural|asof|on|using|group"
     r"|having|qualify|window|order|limit|union|except|intersect)\b)"
@@ -70,7 +74,7 @@ class Renderer:
         self._builtins.attempt = attempt
         rendering = Rendering(env_vars=attempt.env_vars)
         try:
-            template = self._jinja.from_string(node.code.text)
+            template = self._jinja.from_string(_PLAIN_CONFIG.sub("", node.code.text))
             statements = _statements(template, attempt)
             if node.runs_in_batches and attempt.asks_if_incremental:
                 attempt.incremental = True

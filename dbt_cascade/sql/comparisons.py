@@ -46,6 +46,16 @@ def _sides(node: Node) -> list[tuple[Node, str, Node]]:
         node.args.get("symmetric") or node.args.get("negate")
     ):
         return [(node.args["low"], "<=", node.this), (node.this, "<=", node.args["high"])]
+    if (
+        node.key in ("lt", "lte")
+        and isinstance(node.this, exp.Abs)
+        and (most := integer(node.expression))
+    ):
+        difference, operator = node.this.this, _FORWARD[node.key]
+        return [
+            (exp.Literal.number(-most), operator, difference),
+            (difference, operator, node.expression),
+        ]
     if node.key in _REVERSED:
         return [(node.expression, _REVERSED[node.key], node.this)]
     if node.key not in _FORWARD:

@@ -13,7 +13,7 @@ from dbt_cascade.sql.intervals import Length, counted, integer, interval, writte
 from dbt_cascade.sql.links import Link
 from dbt_cascade.sql.moves import Move
 from dbt_cascade.sql.named_date_functions import is_surely_date, read_named
-from dbt_cascade.sql.parsing import Node, bare, clauses
+from dbt_cascade.sql.parsing import Node, bare, clauses, part_of
 from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.steps import DAY
 
@@ -99,6 +99,18 @@ def _formatted(node: Node, dialect: Dialect) -> Move | None:
 @_rule("datetrunc timestamptrunc datetimetrunc")
 def _truncation(node: Node, dialect: Dialect) -> Move | None:
     return moves.truncated(node.this, node.args.get("unit"), dialect, node.args.get("zone"))
+
+
+@_rule("datefromparts")
+def _from_parts(node: Node, dialect: Dialect) -> Move | None:
+    """`make_date(year(d), month(d), 1)`."""
+    year, month, day = (bare(node.args.get(name)) for name in ("year", "month", "day"))
+    unit, date = part_of(year)
+    if unit != "year" or integer(day) != 1:
+        return None
+    is_month = month is not None and part_of(month) == ("month", date)
+    word = "month" if is_month else "year" if integer(month) == 1 else ""
+    return moves.truncated(date, word, dialect)
 
 
 @_rule("trunc")

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TypeVar
 
-from sqlglot import exp
-
 from dbt_cascade.sql.links import Link
-from dbt_cascade.sql.parsing import Node, bare
+from dbt_cascade.sql.parsing import Node, bare, part_of
 from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.values import Value
 from dbt_cascade.time.grain import Grain
@@ -48,8 +46,7 @@ def _part(value: Value, terms: Terms) -> tuple[Value, str] | None:
     node: Node = bare(value.node)
     if node is None or value.operand:
         return None
-    is_extract = isinstance(node, exp.Extract)
-    unit, date = (node.name.lower(), node.expression) if is_extract else (node.key, node.this)
+    unit, date = part_of(node)
     # An expression that a CTE hands on names that CTE's columns, and not ours.
     return (terms.value(date), unit) if unit in _UNITS and terms.has_read(date) else None
 

@@ -29,6 +29,8 @@ class Names:
         """Each gives None while its own expression is being read."""
         self.sole_aliases: set[str] = set()
         """The aliases that stand beside `*`, so that no column can have their name."""
+        self.grouped_aliases: set[str] = set()
+        """The aliases that are no key of GROUP BY as a column. Outside aggregates they hide any."""
         self._choices: dict[tuple[Value, ...], Value] = {}
 
     def source(self, alias: str) -> Source | None:

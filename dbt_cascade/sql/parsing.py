@@ -91,6 +91,15 @@ def function_name(function: Node) -> str:
     return str(name).lower().replace("_", "")
 
 
+def part_of(node: Node) -> tuple[str, Node]:
+    """`("year", d)` for `year(d)`, `extract(year from d)` and `date_part('year', d)`."""
+    if isinstance(node, exp.Extract):
+        return node.name.lower(), node.expression
+    if function_name(node) == "datepart" and len(node.expressions) == 2:
+        return node.expressions[0].name.lower(), node.expressions[1]
+    return node.key, node.this
+
+
 def bare(node: Node) -> Node:
     while isinstance(node, exp.Paren | exp.Alias):
         node = node.this

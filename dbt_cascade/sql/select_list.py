@@ -35,11 +35,18 @@ class SelectList:
         aliases = [item for item in self._items if isinstance(item, exp.Alias)]
         for item in reversed(aliases):
             self._names.aliases[self._name(item.args["alias"])] = partial(self._value, item)
+        has_star = any(isinstance(item, exp.Star) and not clauses(item) for item in self._items)
+        group = select.args.get("group")
         for item in aliases:
             name = self._name(item.args["alias"])
-            is_own = any(self._name(c.this) == name for c in item.find_all(exp.Column))
-            if not is_own and any(isinstance(i, exp.Star) and not clauses(i) for i in self._items):
+            if has_star and name not in _names_in(item):
                 self._names.sole_aliases.add(name)
+            if (
+                group
+                and self._terms.context.dialect.aliases == "after_columns"
+                and _hides_no_key(item, group, self._items)
+            ):
+                self._names.grouped_aliases.add(name)
 
     def read(self) -> None:
         for item in self._items:
@@ -156,6 +163,28 @@ class SelectList:
     def _other(self, name: str) -> Value | None:
         sources = [s for sources, left_out in self._stars if name not in left_out for s in sources]
         return self._names.column(name, sources) or self._unknown
+
+
+def _names_in(node: Node) -> set[str]:
+    return {column.name.lower() for column in node.find_all(exp.Column)}
+
+
+def _hides_no_key(alias: Node, group: Node, items: list[Node]) -> bool:
+    """Whether the select would be refused if it were grouped by a column with the alias's name."""
+    if group.args.get("all") or any(item.is_star for item in items):
+        return False
+    positions = {integer(key) for key in group.find_all(exp.Literal)}
+    named = _names_in(group)
+    placed = set().union(*(_names_in(item) for n, item in enumerate(items, 1) if n in positions))
+    if alias.alias.lower() not in named:
+        others = (item for item in items if item.alias.lower() in named)
+        return alias.alias.lower() not in placed.union(*map(_names_in, others))
+    # If that key were a column, the alias would be made of columns that are not grouped.
+    others = (item for item in items if item is not alias and item.alias.lower() in named)
+    grouped = (named | placed).union(*map(_names_in, others))
+    return not alias.find(exp.AggFunc, exp.Anonymous, exp.Query) and bool(
+        _names_in(alias) - grouped
+    )
 
 
 def _scalar_ctes(select: Node) -> Iterator[tuple[str, Node, bool]]:

@@ -98,7 +98,9 @@ class Terms:
             struct = names.qualified(source, path[1]) if source else names.unqualified(path[0])
             return self._opaque(node, [struct]) if struct else self.whole_rows(node, names.sources)
         is_column = any(source.has(name) for source in self.names.sources)
-        value = self.names.unqualified(name, self.clause)
+        is_alias = name in self.names.grouped_aliases and not is_column and _is_after_grouping(node)
+        value = self.names.aliases[name]() if is_alias else None
+        value = value or self.names.unqualified(name, self.clause)
         if not is_column and (source := self.names.source(name)):
             whole = self.whole_rows(node, [source])
             value = value or whole
@@ -189,6 +191,11 @@ class Terms:
         value.node = node
         value.uses = value.uses.union(*(column.uses for column in every_column(query)))
         return value
+
+
+def _is_after_grouping(node: Node) -> bool:
+    before = exp.AggFunc, exp.Anonymous, exp.WithinGroup, exp.Where, exp.Group, exp.Join
+    return isinstance(node.find_ancestor(exp.Select, *before), exp.Select)
 
 
 def window_definitions(node: Node) -> list[Node]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -100,18 +101,29 @@ def _read_window(node: Node, terms: Terms) -> Window:
     text = ", ".join(map(terms.context.fragment, definitions))
     keys = [terms.value(key) for key in _part(node, "partition_by") or ()]
     keys += periods_of_keys(keys, terms)
-    unclear = (key.doubt for key in keys if isinstance(key, Choice) and key.doubt)
-    window = Window(tuple(keys), next(unclear, Doubt(Cause.WINDOW_BY_KEY, text)))
+    window = Window(tuple(keys), Doubt(Cause.WINDOW_BY_KEY, text))
     # A frame measures along the first key only.
     for ordered in (order.expressions if order else [])[: 1 if spec else None]:
         frame = Frame(function_in(node.this), spec, ordered, terms)
         if frame.date not in keys:
             return _ordered(window, frame.date, frame.reach(text))
     is_known = isinstance(function_in(node.this), exp.AggFunc) and not definitions[-1].text("alias")
-    return replace(window, is_total=is_known and not keys and not spec)
+    return replace(
+        window, doubt=_unclear(keys) or window.doubt, is_total=is_known and not keys and not spec
+    )
+
+
+def _unclear(values: Iterable[Value]) -> Doubt | None:
+    """A name that may be an alias or a column is the cause that the user can take away."""
+    return next(
+        (value.doubt for value in values if isinstance(value, Choice) and value.doubt), None
+    )
 
 
 def _ordered(window: Window, date: Value, reach: Link | None) -> Window:
+    if unclear := _unclear([*window.keys, date]):
+        window = replace(window, doubt=unclear)
+        reach = reach and Link(SAME, reach.limit, unclear)
     if reach is None or reach.relation == ALL_TIME:
         return replace(window, order=date, is_total=bool(reach) and not window.keys)
     if not reach.limit.is_bounded and any(is_made_from(key, date) for key in window.keys):

@@ -236,3 +236,22 @@ using after a comma:
 a full join after a comma:
   sql: select s.d, v from (select * from spine limit 2) s, dims full join daily using (k)
   unsure: UNKNOWN_SYNTAX
+a NULL empties NOT IN:
+  sql: select d from spine where d not in (select case when v < 1000 then d end from daily where day(d) = 15)
+  unsure: SUBQUERY
+a window over a grouped alias:
+  sql: select ts::date as d, sum(sum(v)) over (order by d range interval 2 days preceding) as v from events group by d
+  proved: 2026-07-15..2026-07-17
+a window over a grouped position:
+  sql: select ts::date as d, sum(sum(v)) over (order by d range interval 2 days preceding) as v from events group by 1
+  proved: 2026-07-15..2026-07-17
+band by a distance:
+  sql: select s.d, sum(v) as v from spine s join daily a on abs(a.d - s.d) < 3 group by 1
+  proved: 2026-07-13..2026-07-17
+year to date:
+  sql: select d, sum(v) over (partition by date_part('year', d) order by d) as v from daily
+  proved: 2026-07-15..2026-12-31
+an alias or a column in a rank:
+  sql: select ts::date as d, v from events qualify row_number() over (partition by d order by ts) = 1
+  unsure: AMBIGUOUS_NAME
+  within: 2026-07-15..end

@@ -35,7 +35,9 @@ duckdb:
   date_trunc('decade', ts): unsure
   d + dayofweek(d)::int: unsure
   time_bucket(interval 1 day, ts, interval 3 hour): unsure
-  make_date(year(d), 1, 1): unsure
+  make_date(year(d), 1, 1): 2026-01-01
+  make_date(year(d), month(d), 1): 2026-07-01
+  make_date(year(d), month(ts), 1): unsure
 postgres:
   ts::date: 2026-07-15
   date(ts): 2026-07-15

@@ -14,13 +14,19 @@ class Writer:
         self.random = random.Random(seed)
         self.pick = self.random.choice
         self.ctes = []
+        # Plain dates let proofs go through, and a proof is what can be wrong.
+        self.is_plain = seed % 2 == 0
 
     def chance(self, odds):
         return self.random.random() < odds
 
     def statement(self):
         """A longer one would mostly prove nothing, and join too many rows."""
-        return next(sql for sql in iter(self.any_statement, None) if len(sql) < 900)
+        return next(
+            sql
+            for sql in iter(self.any_statement, None)
+            if len(sql) < (500 if self.is_plain else 900)
+        )
 
     def any_statement(self):
         parts, self.ctes = [], []
@@ -47,7 +53,7 @@ class Writer:
         return self.moved(self.moved(column)) if self.chance(0.3) else self.moved(column)
 
     def moved(self, time):
-        if self.chance(0.55):
+        if self.chance(0.8 if self.is_plain else 0.55):
             return time
         sign, count = self.pick("+-"), self.pick([1, 2, 3, 7])
         return self.pick(
@@ -65,7 +71,7 @@ class Writer:
     def mixed_time(self, *aliases):
         a, b = (self.time(self.pick(aliases)) for _ in range(2))
         key = f"{self.pick(aliases)}.k"
-        if self.chance(0.55):
+        if self.chance(0.8 if self.is_plain else 0.55):
             return a
         if len(aliases) > 1 and self.chance(0.5):
             return f"coalesce({', '.join(f'{x}.d' for x in self.random.sample(aliases, len(aliases)))})"
@@ -93,6 +99,7 @@ class Writer:
             f"date_diff('day', {x}, {y}) between {low} and {high}",
             f"cast({x} as date) - cast({y} as date) between {low} and {high}",
             f"{a}.k = {b}.k",
+            f"abs(date_diff('day', {x}, {y})) < {high}",
             f"year({x}) = year({y}) and month({x}) = month({y})",
             f"{a}.d = {a}.e",
             f"not ({x} = {y})",
@@ -316,6 +323,8 @@ class Writer:
         inner = self.pick(
             [
                 f"select {time} as {name}, a.e as y, k, sum(v) over (partition by {name}) as v from {table} a",
+                f"select {time} as {name}, min(a.d) as y, 1 as k, sum(sum(v)) over (partition by {name}) as v"
+                f" from {table} a group by {self.pick(['1', name, f'1, {name}', f'{name}, a.d'])}",
                 f"select {time} as {name}, {name} as y, k, v from {table} a where {name} <= e",
                 f"select {time} as {name}, min(a.d) as y, 1 as k, sum(v) as v from {table} a group by {name}, a.d",
                 f"select {time} as {name}, a.d as y, k, v from {table} a"

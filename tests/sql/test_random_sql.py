@@ -24,6 +24,33 @@ SECOND = timedelta(seconds=1)
 REFUSALS = duckdb.BinderException, duckdb.NotImplementedException
 
 
+TRAPS = {
+    "an as-of match pushes out another": """
+        select b.d, a.v from two a asof join (select distinct d from one) b on a.d >= b.d
+    """,
+    "a NULL sorts before every date": """
+        select d, sum(v) over (order by d nulls first) as v
+        from (select case when k > 0 then d end as d, v from one)
+    """,
+    "a descending frame": """
+        select d, sum(v) over (order by d desc range interval 5 day preceding) as v from one
+    """,
+    "a row of the other side loses its match": """
+        select coalesce(a.d, b.d + 5) as d, a.v from one a full join (select distinct d::date as d from two) b using (d)
+    """,
+    "a row has no match": "select coalesce(b.d, a.e) as d, a.v from one a left join two b on a.d = b.d",
+    "a condition of a left join drops no row": """
+        select a.e as d, a.v from one a left join two b on a.d = b.d and a.e = b.d
+    """,
+    "a column hides a grouped alias": """
+        select d as e, x as d, v from (
+            select e + 1 as x, e + 1 as d, sum(sum(v)) over (partition by d) as v from one group by d, e)
+    """,
+    "a subtotal": "select coalesce(d, min(e)) as d, sum(v) as v from one group by rollup (d)",
+    "the end of a month": "select a.d, b.v from one a join two b on b.d::date = a.d + interval 1 month",
+}
+
+
 def random_row(dice, table):
     """`one` holds dates. `two` holds timestamps, half of them at midnight."""
     d = FIRST_DAY + timedelta(days=dice.randrange(42))
@@ -89,8 +116,8 @@ def escapes(link, instants, differing):
             yield time
 
 
-def try_changes(database, seed, tally):
-    sql, dice = Writer(seed).statement(), random.Random(seed)
+def try_changes(database, sql, seed, tally):
+    dice = random.Random(seed)
     tables = {table: what_is_known(dice, table) for table in TABLES}
     reading = read_query(sql, "duckdb", tables)
     contents = fill(database, dice)
@@ -167,11 +194,19 @@ def database():
 def test_no_row_differs_outside_the_limit_of_a_link(database):
     tally = Counter()
     for seed in SEEDS:
-        try_changes(database, seed, tally)
+        try_changes(database, Writer(seed).statement(), seed, tally)
     print(dict(tally))
     # An analysis that proved nothing would pass every check above.
     assert tally["queries"] > 0.8 * len(SEEDS)
     assert tally["bounded"] > 0.2 * tally["changes"]
+
+
+@pytest.mark.parametrize("sql", TRAPS.values(), ids=TRAPS)
+def test_sql_that_tempts_a_proof_which_is_too_narrow(database, sql):
+    tally = Counter()
+    for seed in range(6):
+        try_changes(database, f"select d, d as e, 1 as k, v from ({sql})", seed, tally)
+    assert tally["queries"] == 6
 
 
 def test_batches_that_are_safe_to_merge_give_the_same_rows_merged(database):

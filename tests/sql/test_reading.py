@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dbt_cascade.sql import Cause, Column, Table, from_json, to_json
-from tests.sql.support import reach, read
+from tests.sql.support import ranges, reach, read
 
 JOINED = "select a.d, upper(label) as label, v * 2 as v from daily a join dims b on a.k = b.k where a.v > 0"
 
@@ -104,6 +104,11 @@ def test_a_strict_bound_has_a_margin_unless_the_column_is_known_to_hold_dates():
     )
     assert (reach(known.relation), known.is_loose) == ("2026-07-13..2026-07-15", False)
     assert (reach(unknown.relation), unknown.is_loose) == ("2026-07-12..2026-07-15", True)
+
+
+def test_a_greater_timestamp_can_be_in_the_same_second():
+    link = read("select a.ts from events a join daily b on a.ts > b.d").link("ts", "daily", "d")
+    assert link.limit.affected_by(ranges("2026-07-15")).start == ranges("2026-07-15").start
 
 
 def test_a_lateral_alias_is_proved_once_the_columns_are_known():

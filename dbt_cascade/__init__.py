@@ -6,8 +6,8 @@ nothing until a name is asked for.
 
 TYPE_CHECKING = False  # Importing `typing` alone would take longer than all the rest.
 if TYPE_CHECKING:
-    from dbt_cascade.api.applying import Applied as Applied
     from dbt_cascade.api.auditing import Audit as Audit
+    from dbt_cascade.api.build_rounds import Applied as Applied
     from dbt_cascade.api.explaining import why as why
     from dbt_cascade.api.plan_result import Plan as Plan
     from dbt_cascade.api.projects import Project as Project
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Applied": "api.applying",
+    "Applied": "api.build_rounds",
     "Audit": "api.auditing",
     "CascadeError": "errors",
     "Plan": "api.plan_result",

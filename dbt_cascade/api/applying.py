@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
+from dbt_cascade.api.build_rounds import Applied, work_through
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.preparing import Prepared, prepare
 from dbt_cascade.api.request import Words
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.graph import Kind
-from dbt_cascade.cascade.outcome import Stale
 from dbt_cascade.errors import RequestError, StrictError, WarehouseError
-from dbt_cascade.execution import preflight, stale_at_run_time
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.journal import APPLY, Done
-from dbt_cascade.execution.stage_runner import StageRunner
-from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.verifying import read_verify
 from dbt_cascade.execution.work_left import remaining
-from dbt_cascade.outputs.summary import applied_lines, warning_lines
+from dbt_cascade.outputs.summary import warning_lines
 from dbt_cascade.project.unsafe_variables import ignoring_unsafe_variables
-from dbt_cascade.project.warehouse.session import release_database
-from dbt_cascade.project.warehouse.tables import target_tables
-from dbt_cascade.time.ranges import NEVER
 from dbt_cascade.time.text import When, parse_as_of
 from dbt_cascade.words import say
 
@@ -36,27 +30,16 @@ _ASK_FOR_A_PLAN = {
     *("select", "selector", "changed", "changed_since", "fill_gaps"),
     *("event_time_start", "event_time_end", "anchor"),
 }
-_FOR_A_SAVED_JOB = {"as_of", "no_tests", "profiles_dir", "target", "vars", "dbt_args", "state"}
-
-
-@dataclass(frozen=True)
-class Applied:
-    built: tuple[Task, ...] = ()
-    """The tests that this run passed, and the models that it built, with their batches."""
-    left: tuple[Task, ...] = ()
-    stale: tuple[Stale, ...] = ()
-    failures: Mapping[str, str] = field(default_factory=dict)
-    """dbt's message for each model, test or hook that failed, by name."""
-
-    @property
-    def done(self) -> tuple[str, ...]:
-        """The names of the models and tests that this run finished."""
-        left = {task.unique_id for task in self.left}
-        return tuple(task.name for task in self.built if task.unique_id not in left)
-
-    @property
-    def is_finished(self) -> bool:
-        return not self.left and not self.failures
+_FOR_A_SAVED_JOB = {
+    "as_of",
+    "no_tests",
+    "verify",
+    "profiles_dir",
+    "target",
+    "vars",
+    "dbt_args",
+    "state",
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +65,9 @@ class Run:
 
     def of_options(self, options: Options, plan_and_save: Callable[[Options], Plan]) -> Applied:
         """`options` are those of `plan`. If they say what changed, it plans first."""
-        given = {k: v for k, v in options.items() if v or (k == "changed" and v is not None)}
+        given = {
+            k: v for k, v in options.items() if v or (k in ("changed", "verify") and v is not None)
+        }
         if given.keys().isdisjoint(_ASK_FOR_A_PLAN):
             if self.folder.file.exists() or not self.to_replace:
                 return self.of_saved_job(**_for_saved_job(given))
@@ -94,18 +79,24 @@ class Run:
                 workspace = Workspace.reopen(job.launch)
             prepared = self._prepare(workspace, job, (), None)
             self._review(prepared, is_reviewed=False)
-            return self._build(workspace, prepared)
+            return work_through(workspace, self.folder, prepared, self.deadline)
 
     def of_saved_job(
-        self, as_of: When | None = None, no_tests: bool = False, **loading: Any
+        self,
+        as_of: When | None = None,
+        no_tests: bool = False,
+        verify: str | int | None = None,
+        **loading: Any,
     ) -> Applied:
         present = None if as_of is None else parse_as_of(as_of)
+        bound = read_verify(verify)
         self.folder.require_job()
         with self.folder.locked():
             job = self.folder.read()
             history = self.folder.history(job)
             is_started = job.was_started or history.runs
-            asks_for_more = present or self.to_replace
+            asks_for_more = present or self.to_replace or bound or job.to_verify
+            job = replace(job, scope=replace(job.scope, verify=bound or job.scope.verify))
             if is_started and not asks_for_more and not remaining(job, history.done, None).tasks:
                 say("The job is finished already.")
                 return Applied()
@@ -113,10 +104,12 @@ class Run:
                 workspace = Workspace.reopen(job.launch, **loading)
                 present = present or job.present(datetime.now(timezone.utc))
                 prepared = self._prepare(workspace, job, history.done, present)
+                if job.compared and prepared.differences:  # That may undo what was compared.
+                    prepared = self._prepare(workspace, job.in_doubt_again(), history.done, present)
                 if no_tests:
                     prepared = replace(prepared, job=_without_tests(prepared.job))
                 self._review(prepared, is_reviewed=True)
-                return self._build(workspace, prepared)
+                return work_through(workspace, self.folder, prepared, self.deadline)
 
     def _prepare(
         self, workspace: Workspace, job: Job, done: Sequence[Done], as_of: datetime | None
@@ -139,36 +132,6 @@ class Run:
         for line in lines:
             say(line)
 
-    def _build(self, workspace: Workspace, prepared: Prepared) -> Applied:
-        """The job is written first, so that it remembers a missing table once that exists."""
-        job = prepared.job
-        self.folder.write(job)
-        runner = StageRunner(workspace.dbt, job, self.folder.journal(job), self.deadline)
-        stale = prepared.stale
-        try:
-            runner.run()
-            if not runner.failures and not runner.is_out_of_time:
-                stale += _misfits_below_new_parents(workspace, prepared)
-        finally:
-            release_database()
-            applied = self._result(job, runner.failures, stale)
-            if runner.is_out_of_time:
-                say("note: --max-minutes have passed, so no more work was started")
-            go_on = self.folder.command("apply", job.launch)
-            for line in applied_lines(applied.built, applied.left, stale, applied.failures, go_on):
-                say(line)
-        return applied
-
-    def _result(self, job: Job, failures: Mapping[str, str], stale: tuple[Stale, ...]) -> Applied:
-        rest = remaining(job, self.folder.journal(job).read().done, None)
-        parts = (
-            replace(task, ranges=task.ranges & rest.built.get(task.unique_id, NEVER))
-            for task in job.tasks
-        )
-        names = {task.unique_id: task.name for task in job.tasks}
-        failed = {names.get(id_, id_): message for id_, message in failures.items()}
-        return Applied(tuple(part for part in parts if part.ranges), rest.tasks, stale, failed)
-
 
 def _for_saved_job(given: Options) -> Options:
     if others := sorted(given.keys() - _FOR_A_SAVED_JOB - {"project_dir", "strict"}):
@@ -187,28 +150,3 @@ def _without_tests(job: Job) -> Job:
         if not task.is_test
     )
     return replace(job, tasks=tuple(tasks), scope=replace(job.scope, has_tests=False))
-
-
-def _misfits_below_new_parents(workspace: Workspace, prepared: Prepared) -> tuple[Stale, ...]:
-    """A model may take its columns from a parent that had its old ones before the run."""
-    graph, job = workspace.graph, prepared.job
-    known = {entry.unique_id for entry in prepared.stale if entry.reason == "columns_differ"}
-    reshaped = {
-        t.unique_id for t in job.tasks if not t.is_test and (t.replaces_table or not t.grain)
-    }
-    reshaped |= {node.unique_id for node in prepared.created}
-    for node in graph:
-        if node.kind in (Kind.EPHEMERAL, Kind.VIEW) and not reshaped.isdisjoint(node.parents):
-            reshaped.add(node.unique_id)
-    readers = [
-        task
-        for task in job.tasks
-        if task.grain
-        and task.unique_id not in known
-        and not reshaped.isdisjoint(graph[task.unique_id].parents)
-    ]
-    if not readers:
-        return ()
-    with target_tables(workspace.dbt) as tables:
-        misfits = preflight.column_misfits(readers, tables)
-    return tuple(stale_at_run_time.of_misfits(graph, job.start, misfits))

@@ -63,6 +63,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         criteria=criteria if is_lasting else None,
         is_whole_project=request.criteria == Criteria(),
         has_tests=not request.no_tests,
+        verify=request.verify,
     )
     if request.no_tests:
         selected = replace(selected, tests=())

@@ -12,7 +12,7 @@ from dbt_cascade.cascade.sql_checks import merge_safety, runs_as_one_batch
 from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
 from dbt_cascade.project.warehouse.batch_dependence import BatchDependence
 from dbt_cascade.project.warehouse.comparing import Part, Terms
-from dbt_cascade.project.warehouse.compiling import ModelCompiler
+from dbt_cascade.project.warehouse.compiling import try_compiling
 from dbt_cascade.project.warehouse.macro_queries import Answer, Question, ask, batch_at
 from dbt_cascade.project.warehouse.session import Failure, Session, visit
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
@@ -51,7 +51,6 @@ class _Comparer:
     results: dict[Node, ModelAudit] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._compiler = ModelCompiler(self.session)
         self._dependence = BatchDependence(self.session.manifest)
 
     def compare(self, ranges: Mapping[Node, Ranges]) -> None:
@@ -66,7 +65,7 @@ class _Comparer:
                 by_batch.append(node)
             else:
                 whole = _one_batch(covered) if uses_batch else None
-                sql = self._compiler.sql(node, whole)
+                sql = try_compiling(self.session, node, whole)
                 if isinstance(sql, Failure):
                     self._record(_uncompiled(node, sql, whole))
                 else:
@@ -95,7 +94,7 @@ class _Comparer:
         """Compare the table with what a rebuild of each batch would write."""
         parts = []
         for batch in node.batch_size.split(covered):
-            sql = self._compiler.sql(node, batch)
+            sql = try_compiling(self.session, node, batch)
             if isinstance(sql, Failure):
                 return _uncompiled(node, sql, batch)
             parts.append(Part(sql, Ranges([batch])))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dbt_cascade.api.request import Words
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import DbtTest
-from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Stale
+from dbt_cascade.cascade.outcome import NodeRanges, Outcome, PlannedModel, PlanWarning, Stale
 from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import suggestion
 from dbt_cascade.execution.job import Job, Scope, Unfinished
@@ -20,6 +20,7 @@ from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step, build_steps, render_script
 from dbt_cascade.execution.tasks import Task, batches_past_horizon, most_at_once, order_tasks
+from dbt_cascade.execution.verifying import to_verify
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs.document import plan_document
 from dbt_cascade.outputs.origin import Origin
@@ -29,7 +30,7 @@ from dbt_cascade.project.settings import StrPath
 if TYPE_CHECKING:
     import agate
 
-    from dbt_cascade.api.applying import Applied
+    from dbt_cascade.api.build_rounds import Applied
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +60,13 @@ class Plan:
     @property
     def warnings(self) -> tuple[PlanWarning, ...]:
         return self.outcome.warnings
+
+    @cached_property
+    def to_verify(self) -> tuple[NodeRanges, ...]:
+        """The doubted batches that `apply` may compare with their SQL, after the planned work."""
+        selection = self._selection
+        doubted = to_verify(self.stale, selection, self.origin.start, self._scope.verify)
+        return tuple(NodeRanges(selection.graph[id_], ranges) for id_, ranges in doubted.items())
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -100,7 +108,7 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """The plan JSON."""
-        return plan_document(self.origin, self.launch, self.outcome, self.steps)
+        return plan_document(self.origin, self.launch, self.outcome, self.steps, self.to_verify)
 
     def to_html(self) -> str:
         """A self-contained page on which to review the plan."""
@@ -140,6 +148,7 @@ class Plan:
             {model.unique_id: fingerprints.of(model.unique_id) for model in self if model.is_run},
             frozenset(entry.unique_id for entry in self.stale),
             self._inherited,
+            suspect=self._inherited.to_verify if self._inherited else {},
         )
 
     def write_job(

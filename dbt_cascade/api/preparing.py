@@ -17,6 +17,7 @@ from dbt_cascade.execution import preflight, stale_at_run_time
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.journal import Done
 from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.verifying import guessed, to_verify
 from dbt_cascade.execution.work_left import built_by, remaining, still_to_run, without
 from dbt_cascade.project.warehouse.tables import Tables, target_tables
 from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, Window
@@ -33,6 +34,8 @@ class Prepared:
     """What is left of that."""
     stale: tuple[Stale, ...]
     created: tuple[Node, ...]
+    guessed: frozenset[str]
+    """The models to compare before they are built."""
     notes: tuple[str, ...]
     differences: tuple[str, ...]
     """How the work differs from what the job had left."""
@@ -95,13 +98,20 @@ def prepare(
         *stale_at_run_time.of_misfits(graph, start, misfits),
         *stale_at_run_time.past_horizon(graph, start, now, built_later),
         *stale_at_run_time.of_edits(graph, start, edited, {t.unique_id: t.ranges for t in tasks}),
+        *stale_at_run_time.of_suspects(graph, start, job.suspect),
     )
+    # The comparison does not defer, so it would take all that was left out for missing.
+    doubted = {} if _defers(job) else to_verify(stale, plan._selection, start, job.scope.verify)
+    doubted = {id_: ranges - job.compared.get(id_, NEVER) for id_, ranges in doubted.items()}
     prepared = replace(
         whole,
         tasks=left,
         built=without(built, left),
         edited=frozenset(edited),
         was_started=True,
+        to_verify={id_: ranges for id_, ranges in doubted.items() if ranges},
+        compared=job.compared,
+        suspect=job.suspect,
         named_stale=None if named is None else frozenset(entry.unique_id for entry in stale),
     )
     return Prepared(
@@ -109,6 +119,7 @@ def prepare(
         prepared,
         stale,
         tuple(missing),
+        frozenset() if _defers(job) else frozenset(guessed(plan, start, job.scope.verify) - anew),
         tuple(_notes(missing, _defers(job))),
         tuple(_differences(reviewed, prepared)),
         tuple(entry for entry in stale if entry.unique_id not in (named or ())),
@@ -173,8 +184,8 @@ def _replaceable(node: Node) -> Node:
 
 def _refuse_to_lose_later_rows(replaced: set[Node], start: Start, tables: Tables) -> None:
     spans = {node.unique_id: Window(node.batch_size.ceil(start.horizon), DUSK) for node in replaced}
-    at_risk = tables.with_rows(spans)
-    if names := sorted(node.name for node in replaced if node.unique_id in at_risk):
+    counts = tables.row_counts(spans)
+    if names := sorted(node.name for node in replaced if counts[node.unique_id]):
         raise UnsafeJobError(
             f"--replace: {names[0]} has rows after the horizon, which would be lost. "
             "Give an --as-of that covers them."

@@ -65,6 +65,7 @@ class Project:
         compat: str | None = None,
         no_tests: bool = False,
         strict: bool = False,
+        verify: str | int | None = None,
     ) -> Plan:
         """Work out which batches to rebuild. The keywords are the command line's flags."""
         request = Request.read(
@@ -83,6 +84,7 @@ class Project:
             compat=compat,
             no_tests=no_tests,
             strict=strict,
+            verify=verify,
         )
         return make_plan(self._workspace, request)
 

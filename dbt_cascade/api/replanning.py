@@ -19,7 +19,7 @@ from dbt_cascade.execution.tasks import amount_of
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.time.text import as_utc
-from dbt_cascade.words import say
+from dbt_cascade.words import counted, say
 
 
 def save(plan: Plan, folder: JobFolder, discard_unfinished: bool) -> tuple[Plan, Job]:
@@ -47,9 +47,12 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
             "--job-dir, or let it go with --discard-unfinished."
         )
     owed = [task for task in work.tasks if task.ranges]
-    say(f"note: this plan takes over what the last job left unfinished: {amount_of(owed)}")
+    left = amount_of(owed) if owed else f"comparing {counted(len(work.to_verify), 'model')}"
+    say(f"note: this plan takes over what the last job left unfinished: {left}")
     selected = Selected(plan._selection, plan._tests, ())
-    selected = widened(workspace, selected, [task.unique_id for task in work.tasks])
+    selected = widened(
+        workspace, selected, [*work.to_verify, *(task.unique_id for task in work.tasks)]
+    )
     start = in_project(work.added_to(plan.origin.start), workspace)
     taken = assemble(workspace, selected, replace(plan.origin, start=start), plan._scope)
     warnings = tuple(dict.fromkeys((*plan.warnings, *taken.warnings)))
@@ -64,7 +67,9 @@ def select_again(workspace: Workspace, job: Job) -> Selected:
             selected = replace(workspace.select(job.scope.criteria, None, None), warnings=())
     if not job.scope.has_tests:
         selected = replace(selected, tests=())
-    return widened(workspace, selected, [*job.built, *(task.unique_id for task in job.tasks)])
+    return widened(
+        workspace, selected, [*job.built, *job.suspect, *(task.unique_id for task in job.tasks)]
+    )
 
 
 def start_again(workspace: Workspace, job: Job, as_of: datetime | None) -> Start:

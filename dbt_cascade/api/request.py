@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from dbt_cascade.errors import RequestError
+from dbt_cascade.execution.verifying import Verify, read_verify
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import StrPath
 from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges, Window
@@ -31,6 +32,7 @@ class Request:
     compat: str | None
     no_tests: bool
     strict: bool
+    verify: Verify | None
 
     @classmethod
     def read(
@@ -51,6 +53,7 @@ class Request:
         compat: str | None = None,
         no_tests: bool = False,
         strict: bool = False,
+        verify: str | int | None = None,
     ) -> Request:
         request = cls(
             read_criteria(select, exclude, selector),
@@ -65,6 +68,7 @@ class Request:
             compat,
             no_tests,
             strict,
+            read_verify(verify),
         )
         request._refuse_contradictions()
         return request

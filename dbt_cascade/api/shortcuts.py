@@ -19,7 +19,7 @@ from dbt_cascade.project.settings import StrPath
 from dbt_cascade.words import say
 
 if TYPE_CHECKING:
-    from dbt_cascade.api.applying import Applied
+    from dbt_cascade.api.build_rounds import Applied
     from dbt_cascade.api.fixing import Fixes
 
 LOAD_KEYWORDS = signature(Project.load).parameters.keys()

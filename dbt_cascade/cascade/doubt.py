@@ -35,7 +35,8 @@ def possibly_stale(
             continue
         may_differ, may_be_wrong = spread(node, found[0], start), spread(node, found[1], start)
         may_differ -= start.settled.get(id_, NEVER)
-        is_rebuilt_whole = id_ in selection.ids and ACTIONS.get(node.kind) == "rebuild"
+        is_planned = id_ in selection.ids and bool(change.ranges)
+        is_rebuilt_whole = is_planned and ACTIONS.get(node.kind) == "rebuild"
         if node.is_stored and not is_rebuilt_whole:
             may_be_wrong |= may_differ - change.ranges - change.affected
         if may_differ or may_be_wrong:

@@ -78,14 +78,16 @@ class Edge:
         return self.doubt is not None or not self.relation.is_bounded
 
     def affected_by(self, change: Ranges) -> Ranges:
-        declared = NEVER if self.declared is None else self.declared.affected_by(change)
-        return (
-            declared if self.relation is NO_TIME else declared | self.relation.affected_by(change)
-        )
+        """A guess is never empty, or a table that may differ would not be rebuilt."""
+        affected = NEVER if self.declared is None else self.declared.affected_by(change)
+        if self.relation is not NO_TIME:
+            affected |= self.relation.affected_by(change)
+        return change if self.doubt and not affected else affected
 
     def read_by(self, output: Ranges) -> Ranges:
         declared = NEVER if self.declared is None else self.declared.read_by(output)
-        return declared | self.relation.read_by(output)
+        read = declared | self.relation.read_by(output)
+        return output if self.doubt and not read else read
 
     def may_affect(self, change: Ranges) -> Ranges:
         """What is followed, and what is in doubt."""

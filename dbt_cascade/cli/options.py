@@ -106,5 +106,9 @@ plan_options = together(
     job_dir_option,
     option("--script FILE", "Also write the plan as a shell script of dbt build commands."),
     option("--no-tests", "Leave tests out of the job and the steps."),
+    option(
+        "--verify all|none|DAYS",
+        "How far back apply compares the batches that may be stale. [all; 7 in a daily plan]",
+    ),
     discard_option,
 )

@@ -88,7 +88,11 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool =
     if note := plan.origin.start.note:
         say(f"note: {note}")
     say(*summary.warning_lines(plan.warnings, () if runs_now else plan.stale))
-    say(*summary.aligned({**summary.totals_rows(plan.outcome), **rows}))
+    say(
+        *summary.aligned(
+            {**summary.totals_rows(plan.outcome), **summary.verify_row(plan.to_verify), **rows}
+        )
+    )
 
 
 def _write_report(plan: Plan) -> str:

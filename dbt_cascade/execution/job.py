@@ -14,6 +14,7 @@ from dbt_cascade.cascade.start import Start, horizon_of
 from dbt_cascade.execution.job_signs import MARK_PREFIX
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.verifying import Verify
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprint
 from dbt_cascade.project.selecting import Criteria
@@ -30,6 +31,8 @@ class Scope:
     is_whole_project: bool = False
     """True where the user did not narrow it, so that missing parents may be built too."""
     has_tests: bool = True
+    verify: Verify | None = None
+    """None for the default."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Unfinished:
     """One with no ranges has nothing left of its own, but stands below one that has."""
     horizon: datetime
     unchanged: frozenset[str] = frozenset()
+    to_verify: Mapping[str, Ranges] = field(default_factory=dict)
 
     def added_to(self, start: Start) -> Start:
         owed = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
@@ -79,6 +83,12 @@ class Job:
     """What runs had finished when the job was last written. The journal has the rest."""
     edited: frozenset[str] = frozenset()
     """Nodes whose code has changed since the plan."""
+    to_verify: Mapping[str, Ranges] = field(default_factory=dict)
+    """Doubted batches that `apply` has yet to compare with their SQL."""
+    compared: Mapping[str, Ranges] = field(default_factory=dict)
+    """Those that it has tried. The ones that this settled are in `start`."""
+    suspect: Mapping[str, Ranges] = field(default_factory=dict)
+    """Batches that are in doubt apart from the change, such as those of an earlier job."""
 
     @cached_property
     def mark(self) -> str:
@@ -90,8 +100,9 @@ class Job:
         """It never moves back, and the daily default stops at the last complete day."""
         if as_of is None:
             return self.start.horizon
-        is_daily = self.start.source == "default_yesterday"
-        return max(self.start.horizon, Grain.DAY.floor(as_of) if is_daily else horizon_of(as_of))
+        return max(
+            self.start.horizon, Grain.DAY.floor(as_of) if self.start.is_daily else horizon_of(as_of)
+        )
 
     def part(self, tasks: Sequence[Task], graph: Graph) -> Job:
         """A job of only these tasks, with as much of the change as can reach them."""
@@ -109,9 +120,13 @@ class Job:
                 unchanged=self.start.unchanged & reaching,
             ),
             self.follows_clock,
+            Scope(verify=self.scope.verify),
             destination=self.destination,
             fingerprints={id_: self.fingerprints[id_] for id_ in ids & self.fingerprints.keys()},
         )
+
+    def in_doubt_again(self) -> Job:
+        return replace(self, start=replace(self.start, settled={}), compared={})
 
     def present(self, now: datetime) -> datetime | None:
         return now if self.follows_clock else None

@@ -24,6 +24,8 @@ FORMAT_VERSION = 2
 
 Document = dict[str, Any]
 
+_RANGES_BY_ID = ("past_horizon", "built", "to_verify", "compared", "suspect")
+
 
 def to_document(job: Job) -> Document:
     start, inherited = job.start, job.inherited
@@ -35,6 +37,7 @@ def to_document(job: Job) -> Document:
             "tasks": [_task_document(task) for task in inherited.tasks],
             "horizon": inherited.horizon.isoformat(),
             "unchanged": sorted(inherited.unchanged),
+            "to_verify": _pairs_by_id(inherited.to_verify),
         },
         "created_at": job.created_at.isoformat(),
         "launch": asdict(job.launch.portable()),
@@ -51,10 +54,10 @@ def to_document(job: Job) -> Document:
             },
             "pinned": sorted(start.pinned),
             "unchanged": sorted(start.unchanged),
+            "settled": _pairs_by_id(start.settled),
         },
         "tasks": [_task_document(task) for task in job.tasks],
-        "past_horizon": {id_: pairs(ranges) for id_, ranges in job.past_horizon.items()},
-        "built": {id_: pairs(ranges) for id_, ranges in job.built.items()},
+        **{name: _pairs_by_id(getattr(job, name)) for name in _RANGES_BY_ID},
         "fingerprints": job.fingerprints,
         "edited": sorted(job.edited),
         "named_stale": None if job.named_stale is None else sorted(job.named_stale),
@@ -68,6 +71,7 @@ def from_document(document: Document) -> Job:
     if document["format_version"] == 1:
         return _from_format_1(document)
     scope, destination = document["scope"], document["destination"]
+    by_id: Document = {name: _ranges_by_id(document[name]) for name in _RANGES_BY_ID}
     inherited, named = document["inherited"], document["named_stale"]
     return Job(
         tasks=tuple(map(_task, document["tasks"])),
@@ -76,7 +80,6 @@ def from_document(document: Document) -> Job:
         start=_start(document["change"]),
         follows_clock=document["follows_clock"],
         scope=Scope(**{**scope, "criteria": scope["criteria"] and Criteria(**scope["criteria"])}),
-        past_horizon=_ranges_by_id(document["past_horizon"]),
         destination=destination and Destination(destination["label"], (*destination["digests"],)),
         fingerprints={id_: Fingerprint(*each) for id_, each in document["fingerprints"].items()},
         named_stale=None if named is None else frozenset(named),
@@ -85,10 +88,11 @@ def from_document(document: Document) -> Job:
             tuple(map(_task, inherited["tasks"])),
             datetime.fromisoformat(inherited["horizon"]),
             frozenset(inherited["unchanged"]),
+            _ranges_by_id(inherited["to_verify"]),
         ),
         was_started=document["was_started"],
-        built=_ranges_by_id(document["built"]),
         edited=frozenset(document["edited"]),
+        **by_id,
     )
 
 
@@ -140,6 +144,7 @@ def _start(document: Document) -> Start:
         },
         frozenset(document["pinned"]),
         unchanged=frozenset(document["unchanged"]),
+        settled=_ranges_by_id(document["settled"]),
     )
 
 
@@ -180,6 +185,10 @@ def _pair(window: Window) -> tuple[str, str]:
 
 def _ranges(bounds: list[list[str]]) -> Ranges:
     return Ranges(Window(*map(datetime.fromisoformat, pair)) for pair in bounds)
+
+
+def _pairs_by_id(ranges: Mapping[str, Ranges]) -> Document:
+    return {id_: pairs(each) for id_, each in ranges.items()}
 
 
 def _ranges_by_id(document: Mapping[str, list[list[str]]]) -> dict[str, Ranges]:

@@ -136,7 +136,7 @@ class JobFolder:
         history = self.history(job)
         if not job.was_started and not history.runs:
             return (job, job.inherited) if job.inherited else None
-        if not remaining(job, history.done, None).tasks:
+        if not remaining(job, history.done, None).tasks and not job.to_verify:
             return None
         return job, unfinished(job, history.done, job.present(now))
 

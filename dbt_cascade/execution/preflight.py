@@ -62,4 +62,4 @@ def built_past_horizon(
         for id_, ranges in past_horizon.items()
     }
     spans = {id_: Window(ranges.start, ranges.end) for id_, ranges in due.items() if ranges}
-    return {id_: due[id_] for id_ in sorted(tables.with_rows(spans))}
+    return {id_: due[id_] for id_, count in tables.row_counts(spans).items() if count}

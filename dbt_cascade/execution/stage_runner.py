@@ -30,7 +30,6 @@ class StageRunner:
     """By `time.monotonic`. Nothing starts after it."""
     failures: dict[str, str] = field(default_factory=dict)
     """dbt's message, by the unique id of the node or the hook, or by "dbt" itself."""
-    is_out_of_time: bool = False
 
     def __post_init__(self) -> None:
         self._tasks = {task.unique_id: task for task in self.job.tasks}
@@ -43,9 +42,7 @@ class StageRunner:
         self.journal.start(APPLY)
         is_staged = not is_one_stage(self.job.tasks)
         for number, stage in enumerate(stages(self.job.tasks, self._built), start=1):
-            if self._is_due():
-                self.is_out_of_time = True
-            if self.is_out_of_time or "dbt" in self.failures:
+            if self.is_due() or "dbt" in self.failures:
                 break
             say(f"{f'stage {number}' if is_staged else 'building'}: {amount_of(stage)}")
             self._run_stage(stage)
@@ -53,21 +50,19 @@ class StageRunner:
     def _run_stage(self, stage: Stage) -> None:
         batches = {task.unique_id: list(task.queries()) for task in stage if task.grain}
         listener = BuildListener(batches, self._record, self.journal.record_failed_test)
-        stop = CleanStop(self._is_due, listener)
         error = build(
             self.project,
             DbtOptions(self.job.launch.options, frozenset()),
             [task.unique_id for task in stage],
             batches,
             [task.unique_id for task in stage if task.replaces_table],
-            stop,
+            CleanStop(self.is_due, listener),
         )
         self.failures.update(listener.failures)
-        self.is_out_of_time = stop.has_stopped
         if error:
             self.failures["dbt"] = explain(error)
 
-    def _is_due(self) -> bool:
+    def is_due(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
 
     def _record(self, unique_id: str, batch: Window | None, seconds: float) -> None:

@@ -47,12 +47,25 @@ def of_edits(
         f"rows, plan with --changed {' '.join(map(quote, names))}"
     )
     other_batches = {
-        node.unique_id: ranges - planned.get(node.unique_id, NEVER)
+        node.unique_id: ranges
+        - planned.get(node.unique_id, NEVER)
+        - start.settled.get(node.unique_id, NEVER)
         for node, ranges in _stored(graph, start, dict.fromkeys(edited, ALWAYS)).items()
         if node.kind is Kind.MICROBATCH
     }
     for node, ranges in _stored(graph, start, other_batches).items():
         yield Stale(node, ranges, "edited", repair)
+
+
+def of_suspects(graph: Graph, start: Start, suspect: Mapping[str, Ranges]) -> Iterator[Stale]:
+    unsettled = {
+        id_: ranges - start.settled.get(id_, NEVER)
+        for id_, ranges in suspect.items()
+        if id_ in graph
+    }
+    repair = "compare those dates with `dbt-cascade audit`"
+    for node, ranges in _stored(graph, start, unsettled).items():
+        yield Stale(node, ranges, "time_link_assumed", repair)
 
 
 def _with_readers(

@@ -8,13 +8,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from dbt_cascade.cascade.graph import Graph
-from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.start import Start
-from dbt_cascade.cascade.walk import walk
+from dbt_cascade.cascade.walk import spread
 from dbt_cascade.execution.job import Job, Unfinished
 from dbt_cascade.execution.journal import Done
 from dbt_cascade.execution.tasks import Task
-from dbt_cascade.time.ranges import DAWN, NEVER, Ranges, Window
+from dbt_cascade.time.ranges import DAWN, NEVER, Ranges, Window, union
 
 
 def built_by(job: Job, done: Iterable[Done]) -> dict[str, Ranges]:
@@ -56,23 +55,28 @@ def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfini
     built, rest = built_by(job, done), remaining(job, done, as_of)
     tasks = (replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks)
     last = max((task.ranges.end for task in rest.tasks if task.grain), default=DAWN)
-    return Unfinished(tuple(tasks), min(rest.start.horizon, last), job.start.unchanged)
+    return Unfinished(
+        tuple(tasks), min(rest.start.horizon, last), job.start.unchanged, job.to_verify
+    )
 
 
 def still_to_run(
     tasks: Sequence[Task], built: Mapping[str, Ranges], graph: Graph, start: Start
 ) -> tuple[Task, ...]:
-    """The part of a plan's tasks that is not built, and the built batches that read that part."""
+    """The part of a plan's tasks that is not built, and the built batches that may read that part."""
     if not built:
         return tuple(tasks)
     unbuilt = {t.unique_id: t.ranges - built.get(t.unique_id, NEVER) for t in tasks}
-    causes = {id_: (Cause(None, r, "left"),) for id_, r in unbuilt.items() if r and id_ in graph}
-    changes = walk(graph, replace(start, causes=causes, pinned=frozenset()))
+    will_change = dict(unbuilt)
+    for node in graph:
+        parents = (parent for parent in graph.parents(node) if will_change.get(parent.unique_id))
+        read = union(graph.edge(node, p).may_affect(will_change[p.unique_id]) for p in parents)
+        will_change[node.unique_id] = spread(node, read | unbuilt.get(node.unique_id, NEVER), start)
     left: dict[str, Task] = {}
     for task in tasks:
         id_ = task.unique_id
         after = tuple(other for other in task.after if other in left)
-        ranges = task.ranges & changes[id_].ranges if id_ in changes else unbuilt[id_]
+        ranges = task.ranges & will_change[id_]
         if not ranges and task.grain is None and any(not left[other].is_test for other in after):
             ranges = task.ranges
         if ranges:

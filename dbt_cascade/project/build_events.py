@@ -68,11 +68,11 @@ class CleanStop:
         self._passes_to = passes_to
         self._busy: set[int] = set()
         self._turn = threading.Condition()
-        self.has_stopped = False
+        self._has_stopped = False
 
     def __call__(self, event: Any) -> None:
         name = event.info.name
-        if not self.has_stopped:
+        if not self._has_stopped:
             self._passes_to(event)
         if name == "NodeCompiling":
             self._start_or_stop()
@@ -93,7 +93,7 @@ class CleanStop:
             self._busy.discard(threading.get_ident())
             self._turn.notify_all()
             self._turn.wait_for(lambda: not self._busy)
-            self.has_stopped = True
+            self._has_stopped = True
             _close_the_log()  # It would show an error for all that is left.
         raise DbtRuntimeError("dbt-cascade ran out of time, and did not start this.")
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dbt_cascade.project.cache import digest
 from dbt_cascade.project.secrets import scrub
 
 
@@ -28,11 +28,6 @@ class Destination:
 
     def is_same_as(self, other: Destination) -> bool:
         return not set(self.digests).isdisjoint(other.digests)
-
-
-def digest(*parts: object) -> str:
-    text = "\0".join(map(str, parts))
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
 def duckdb_file(credentials: Any) -> Path | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dbt_cascade.project.destination import digest
+from dbt_cascade.project.cache import digest
 from dbt_cascade.project.graphing import PACKAGE
 
 if TYPE_CHECKING:
@@ -63,7 +63,11 @@ def _own_parts(node: Any) -> tuple[object, ...]:
     block = (config.meta or {}).get("zhao")
     settings = block.items() if isinstance(block, dict) else ()
     window = sorted(str(setting) for setting in settings if str(setting[0]).startswith("look"))
-    return _bare(node.raw_code), window, *(getattr(config, name, None) for name in _SHAPES_ROWS)
+    return (
+        _bare(node.raw_code),
+        window,
+        *(str(getattr(config, name, None)) for name in _SHAPES_ROWS),
+    )
 
 
 def _bare(text: str) -> str:

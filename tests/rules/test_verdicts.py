@@ -92,6 +92,17 @@ def test_doubt_above_tables_that_are_rebuilt_whole_is_not_reported():
     assert stale(outcome_for(*tables)) == {}
 
 
+def test_a_table_that_only_the_doubt_reaches_is_named_and_an_empty_guess_is_rebuilt():
+    on_the_first = "select f.day, v from {facts} f join %s p on p.day = date_trunc('month', f.day)"
+    proved = node("t", kind=Kind.TABLE, sql=on_the_first % "{v}")
+    outcome = outcome_for(view("v", LAG % ""), proved)
+    assert "t" not in work(outcome)
+    assert stale(outcome) == {("t", "time_link_assumed"): "2026-08-01..end"}
+
+    unsure = node("t", kind=Kind.TABLE, sql=on_the_first % f"({LAG % ''})")
+    assert ("t" in work(outcome_for(unsure)), stale(outcome_for(unsure))) == (True, {})
+
+
 def test_doubt_passes_down_parents_first_and_keeps_its_cause():
     outcome = outcome_for(
         view("v", LAG % ""),

@@ -131,7 +131,7 @@ def test_ctrl_c_ends_with_what_is_left_and_no_traceback(ledger, stop):
 def test_max_minutes_lets_running_batches_finish_and_starts_no_more(ledger, monkeypatch, capfd):
     journal = ledger.project.dir / JOURNAL
     monkeypatch.setattr(
-        "dbt_cascade.execution.stage_runner.StageRunner._is_due",
+        "dbt_cascade.execution.stage_runner.StageRunner.is_due",
         lambda _: journal.read_text().count('"batch"') >= 6,
     )
     stopped = apply(changed=CHANGE, as_of=AS_OF, project_dir=ledger.project.dir, max_minutes=1)

@@ -124,10 +124,26 @@ def test_a_wider_window_and_a_new_model_that_plain_dbt_has_built(ledger):
 
     applied = ledger.apply()
     assert "+ added 2026-03-05" in applied.stderr
-    assert "rolling: may be stale over 2026-03-01..2026-03-04, 2026-03-10" in applied.stderr
+    assert "comparing: 10 batches of rolling" in applied.stderr
+    assert applied.stderr.endswith("left stale  nothing\n")
     repaired = ledger.snapshot()
     project.dbt("run", *HISTORY)
     assert repaired == ledger.snapshot() != before
+
+
+@pytest.mark.slow
+def test_an_edit_that_changes_old_rows_is_named_until_they_are_compared(ledger):
+    project = ledger.project
+    ledger.plan()
+    ledger.edit("rolling", "sum(total)", "sum(total + 1)")
+    applied = apply(project_dir=project.dir, verify="none")
+    named = {entry.name: entry.reason for entry in applied.stale}
+    assert named == dict.fromkeys(["rolling", "smooth", "report"], "edited")
+
+    assert apply(project_dir=project.dir, verify="all").stale == ()
+    repaired = ledger.snapshot()
+    project.dbt("run", "--select", "rolling+", *HISTORY)
+    assert repaired == ledger.snapshot()
 
 
 @pytest.mark.slow

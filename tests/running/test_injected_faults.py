@@ -92,7 +92,7 @@ class Story:
     def wider_window(self):
         self.ledger.edit("rolling", "'lookback': 2", "'lookback': 3")
         self.readers["daily"][0] = ("rolling", range(4))
-        for day in range(1, self.today + 1):
+        for day in range(1, self.today + 1):  # An edit, so its planned batches run again.
             self.right -= {("rolling", day), ("smooth", day)}
 
     def new_model(self):

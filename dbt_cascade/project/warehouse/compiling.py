@@ -15,39 +15,37 @@ if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
 
-class ModelCompiler:
+def compiled_sql(adapter: Any, manifest: Manifest, unique_id: str, batch: Window | None) -> str:
     """`dbt compile` takes no batch and stops at the first failure, so this calls its compiler."""
+    from dbt.compilation import Compiler
+    from dbt.contracts.graph.nodes import BatchContext
+    from dbt.materializations.incremental.microbatch import MicrobatchBuilder
 
-    def __init__(self, session: Session) -> None:
-        nodes = session.manifest.nodes
-        ephemerals = {id_: _uncompiled(n) for id_, n in nodes.items() if n.is_ephemeral_model}
-        self._manifest = replace(session.manifest, nodes={**nodes, **ephemerals})
+    fresh = uncompiled_copy(manifest, [unique_id])
+    model: Any = fresh.nodes[unique_id]
+    if batch:
+        batch_id = MicrobatchBuilder.batch_id(batch.start, model.config.batch_size)
+        model.batch = BatchContext(batch_id, batch.start, batch.end)
+        # Macros that were written before `model.batch` existed read these.
+        model.config["__dbt_internal_microbatch_event_time_start"] = batch.start
+        model.config["__dbt_internal_microbatch_event_time_end"] = batch.end
+    Compiler(adapter.config).compile_node(model, fresh, write=False)
+    return str(model.compiled_code)
 
-    def sql(self, node: Node, batch: Window | None) -> str | Failure:
-        from dbt.adapters.factory import FACTORY
-        from dbt.compilation import Compiler
-        from dbt.contracts.graph.nodes import BatchContext
-        from dbt.materializations.incremental.microbatch import MicrobatchBuilder
 
-        adapter: Any = next(iter(FACTORY.adapters.values()))
-        model = _uncompiled(self._manifest.nodes[node.unique_id])
-        if batch:
-            batch_id = MicrobatchBuilder.batch_id(batch.start, model.config.batch_size)
-            model.batch = BatchContext(batch_id, batch.start, batch.end)
-            # Macros that were written before `model.batch` existed read these.
-            model.config["__dbt_internal_microbatch_event_time_start"] = batch.start
-            model.config["__dbt_internal_microbatch_event_time_end"] = batch.end
-        try:
-            with adapter.connection_named(node.unique_id):  # It opens only if Jinja runs a query.
-                Compiler(adapter.config).compile_node(model, self._manifest, write=False)
-        except Exception as error:  # A project's Jinja can raise anything.
-            return Failure.of(error)
-        return str(model.compiled_code)
+def try_compiling(session: Session, node: Node, batch: Window | None) -> str | Failure:
+    from dbt.adapters.factory import FACTORY
+
+    adapter: Any = next(iter(FACTORY.adapters.values()))
+    try:
+        with adapter.connection_named(node.unique_id):  # It opens only if Jinja runs a query.
+            return compiled_sql(adapter, session.manifest, node.unique_id, batch)
+    except Exception as error:  # A project's Jinja can raise anything.
+        return Failure.of(error)
 
 
 def compile_unbatched(session: Session, nodes: Iterable[Node]) -> dict[str, str | Failure]:
-    compiler = ModelCompiler(session)
-    return {node.unique_id: compiler.sql(node, None) for node in nodes}
+    return {node.unique_id: try_compiling(session, node, None) for node in nodes}
 
 
 def _uncompiled(node: Any) -> Any:

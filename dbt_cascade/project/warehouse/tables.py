@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dbt_cascade.errors import WarehouseError
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.warehouse.column_types import can_hold, family_of
-from dbt_cascade.project.warehouse.compiling import uncompiled_copy
+from dbt_cascade.project.warehouse.compiling import compiled_sql
 from dbt_cascade.project.warehouse.session import Failure, connected
 from dbt_cascade.time.ranges import Window
 
@@ -42,10 +42,10 @@ class Tables:
                 types[id_] = str(relation.type) if relation else None
         return types
 
-    def with_rows(self, spans: Mapping[str, Window]) -> set[str]:
-        """The microbatch models that have any row in their span."""
+    def row_counts(self, spans: Mapping[str, Window]) -> dict[str, int]:
+        """For each microbatch model, how many rows it has in its span."""
         with self._querying("read its tables"):
-            return {id_ for id_, found in self._each(self._has_rows, spans).items() if found}
+            return self._each(self._row_count, spans)
 
     def misfits(self, batches: Mapping[str, Window]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
@@ -81,7 +81,7 @@ class Tables:
     def _table(self, node: Any, **how: object) -> Any:
         return self._adapter.Relation.create_from(self._adapter.config, node, **how)
 
-    def _has_rows(self, node: Any, span: Window) -> bool:
+    def _row_count(self, node: Any, span: Window) -> int:
         from dbt.adapters.base.relation import EventTimeFilter
 
         name = node.config.event_time
@@ -89,7 +89,7 @@ class Tables:
         dated = EventTimeFilter(self._adapter.quote(name) if is_quoted else name, *span)
         table = self._table(node, event_time_filter=dated)
         _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
-        return bool(rows[0][0])
+        return int(rows[0][0])
 
     def _misfit(self, node: Any, batch: Window) -> str | None:
         """Most SQL renders as `dbt compile` renders it. Only a real batch has the last word."""
@@ -100,7 +100,13 @@ class Tables:
         for window in (None, batch):
             try:
                 stored = self._columns(f"select * from {self._table(node)}")
-                why = _difference(node, stored, self._columns(self._sql(node, window)))
+                why = _difference(
+                    node,
+                    stored,
+                    self._columns(
+                        compiled_sql(self._adapter, self._manifest, node.unique_id, window)
+                    ),
+                )
                 if why is None:
                     break
             except Exception:  # A parent may be yet to build. Else dbt's own run will report it.
@@ -108,19 +114,6 @@ class Tables:
                 self._adapter.release_connection()
                 self._adapter.connections.set_connection_name(node.unique_id)
         return why
-
-    def _sql(self, node: Any, batch: Window | None) -> str:
-        from dbt.compilation import Compiler
-        from dbt.contracts.graph.nodes import BatchContext
-        from dbt.materializations.incremental.microbatch import MicrobatchBuilder
-
-        manifest = uncompiled_copy(self._manifest, [node.unique_id])
-        model: Any = manifest.nodes[node.unique_id]
-        if batch:
-            batch_id = MicrobatchBuilder.batch_id(batch.start, model.config.batch_size)
-            model.batch = BatchContext(batch_id, batch.start, batch.end)
-        Compiler(self._adapter.config).compile_node(model, manifest, write=False)
-        return str(model.compiled_code)
 
     def _columns(self, sql: str) -> dict[str, str]:
         """Asking a query for both sides gives both the same names for types."""

@@ -1,0 +1,138 @@
+"""Work through a job that has passed its checks: build, compare what is in doubt, and build that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from dbt_cascade.api.preparing import Prepared, prepare
+from dbt_cascade.api.settling import Settler
+from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.graph import Kind
+from dbt_cascade.cascade.outcome import Stale
+from dbt_cascade.execution import preflight, stale_at_run_time
+from dbt_cascade.execution.job import Job
+from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.execution.stage_runner import StageRunner
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.execution.work_left import remaining
+from dbt_cascade.outputs.summary import applied_lines
+from dbt_cascade.project.warehouse.session import release_database
+from dbt_cascade.project.warehouse.tables import target_tables
+from dbt_cascade.time.ranges import NEVER
+from dbt_cascade.words import say
+
+
+@dataclass(frozen=True)
+class Applied:
+    built: tuple[Task, ...] = ()
+    """The tests that this run passed, and the models that it built, with their batches."""
+    left: tuple[Task, ...] = ()
+    to_compare: tuple[str, ...] = ()
+    """The doubted models that are yet to be compared with their SQL."""
+    stale: tuple[Stale, ...] = ()
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """dbt's message for each model, test or hook that failed, by name."""
+
+    @property
+    def done(self) -> tuple[str, ...]:
+        """The names of the models and tests that this run finished."""
+        left = {task.unique_id for task in self.left}
+        return tuple(task.name for task in self.built if task.unique_id not in left)
+
+    @property
+    def is_finished(self) -> bool:
+        return not (self.left or self.to_compare or self.failures)
+
+
+def work_through(
+    workspace: Workspace, folder: JobFolder, prepared: Prepared, deadline: float | None
+) -> Applied:
+    """It ends with a summary, even on Ctrl-C."""
+    settler, applied = Settler(workspace), Applied()
+    try:
+        while True:
+            job = prepared.job
+            folder.write(job)  # First, so that it remembers a missing table once that exists.
+            journal = folder.journal(job)
+            ready = settler.ready(prepared)
+            runner = StageRunner(workspace.dbt, replace(job, tasks=ready), journal, deadline)
+            try:
+                runner.run()
+            finally:
+                rest = remaining(job, journal.read().done, None)
+                applied = _with_round(applied, prepared, rest, runner.failures, workspace)
+            is_held_up = not {t.unique_id for t in ready}.isdisjoint(
+                t.unique_id for t in rest.tasks
+            )
+            if is_held_up or runner.failures or applied.is_finished or runner.is_due():
+                break
+            settler.saw_built(ready)
+            job = settler.narrow_next(rest) if rest.tasks else settler.compare_next(rest)
+            prepared = prepare(workspace, job, (), None)
+        if not rest.tasks:
+            misfits = _misfits_below_new_parents(workspace, prepared, applied.built)
+            applied = replace(applied, stale=(*applied.stale, *misfits))
+        if runner.is_due() and not applied.is_finished:
+            say("note: --max-minutes have passed, so no more work was started")
+    finally:
+        release_database()
+        go_on = folder.command("apply", prepared.job.launch)
+        parts = applied.built, applied.left, applied.to_compare, applied.stale
+        say(*applied_lines(*parts, applied.failures, go_on))
+    return applied
+
+
+def _with_round(
+    before: Applied,
+    prepared: Prepared,
+    rest: Job,
+    failures: Mapping[str, str],
+    workspace: Workspace,
+) -> Applied:
+    built = {task.unique_id: task for task in before.built}
+    for task in prepared.job.tasks:
+        id_ = task.unique_id
+        if ranges := task.ranges & rest.built.get(id_, NEVER):
+            built[id_] = replace(
+                task, ranges=ranges | built[id_].ranges if id_ in built else ranges
+            )
+    names = {task.unique_id: task.name for task in prepared.job.tasks}
+    return Applied(
+        tuple(built.values()),
+        rest.tasks,
+        tuple(workspace.graph[id_].name for id_ in rest.to_verify),
+        tuple(entry if rest.to_verify else _left_in_doubt(entry) for entry in prepared.stale),
+        {names.get(id_, id_): message for id_, message in failures.items()},
+    )
+
+
+def _left_in_doubt(entry: Stale) -> Stale:
+    """The plan's advice was to run `apply`, which has now compared all that it is going to."""
+    if entry.doubt is None:
+        return entry
+    return replace(entry, repair=f"{entry.doubt}. `dbt-cascade audit --plan` compares those dates")
+
+
+def _misfits_below_new_parents(
+    workspace: Workspace, prepared: Prepared, built: Sequence[Task]
+) -> Iterator[Stale]:
+    """A model may take its columns from a parent that had its old ones before the run."""
+    graph = workspace.graph
+    known = {entry.unique_id for entry in prepared.stale if entry.reason == "columns_differ"}
+    reshaped = {task.unique_id for task in built if task.replaces_table or not task.grain}
+    reshaped |= {node.unique_id for node in prepared.created}
+    for node in graph:
+        if node.kind in (Kind.EPHEMERAL, Kind.VIEW) and not reshaped.isdisjoint(node.parents):
+            reshaped.add(node.unique_id)
+    readers = [
+        task
+        for task in built
+        if task.grain
+        and task.unique_id not in known
+        and not reshaped.isdisjoint(graph[task.unique_id].parents)
+    ]
+    if readers:
+        with target_tables(workspace.dbt) as tables:
+            misfits = preflight.column_misfits(readers, tables)
+        yield from stale_at_run_time.of_misfits(graph, prepared.job.start, misfits)

@@ -1,0 +1,71 @@
+"""Which batches `apply` compares with their SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.outcome import PlannedModel, Stale
+from dbt_cascade.cascade.start import Selection, Start
+from dbt_cascade.errors import RequestError
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import ALWAYS, DAWN, DUSK, NEVER, Ranges
+
+Verify = Literal["all", "none"] | int
+"""A number is that many days before the horizon."""
+
+_DAYS_IN_A_DAILY_PLAN = 7
+
+
+def read_verify(given: str | int | None) -> Verify | None:
+    text = str(given).strip().lower()
+    if given is None:
+        return None
+    if text.isdecimal():
+        return int(text) or "none"
+    if text in ("all", "none"):
+        return "all" if text == "all" else "none"
+    raise RequestError(f"--verify takes all, none or a number of days, not '{given}'.")
+
+
+def to_verify(
+    stale: Iterable[Stale], selection: Selection, start: Start, verify: Verify | None
+) -> dict[str, Ranges]:
+    """The doubted batches, which are compared once the planned work is done."""
+    verify = _or_default(verify, start)
+    if verify == "none":
+        return {}
+    first = DAWN if verify == "all" else Grain.DAY.back(Grain.DAY.ceil(start.horizon), verify)
+    doubted: dict[str, Ranges] = {}
+    for entry in stale:
+        if entry.is_doubt and entry.unique_id in selection.ids and _may_be_rebuilt(entry.node):
+            batches = entry.node.batch_size.cover(entry.ranges.clip(first, DUSK))
+            doubted[entry.unique_id] = doubted.get(entry.unique_id, NEVER) | batches
+    return {id_: ranges for id_, ranges in doubted.items() if ranges}
+
+
+def guessed(models: Iterable[PlannedModel], start: Start, verify: Verify | None) -> set[str]:
+    """The models that are planned whole only since a change with no dates met an unsure edge.
+
+    They are compared before they are built, as most of their batches are probably right.
+    """
+    below: dict[str, Node] = {}
+    for model in models if _or_default(verify, start) == "all" else ():
+        if any(
+            cause.parent.unique_id in below or (cause.edge.doubt and cause.ranges == ALWAYS)
+            for cause in model.because
+            if cause.parent and cause.edge
+        ):
+            below[model.unique_id] = model.node
+    return {id_ for id_, node in below.items() if _may_be_rebuilt(node)}
+
+
+def _or_default(verify: Verify | None, start: Start) -> Verify:
+    return verify or (_DAYS_IN_A_DAILY_PLAN if start.is_daily else "all")
+
+
+def _may_be_rebuilt(node: Node) -> bool:
+    """Under `full_refresh: false`, old batches may differ because their sources are gone."""
+    can_compare = node.kind is Kind.MICROBATCH and node.declaration.audit and not node.is_cumulative
+    return can_compare and not node.keeps_history

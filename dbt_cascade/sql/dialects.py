@@ -22,15 +22,19 @@ class Dialect:
     aliases: Literal["after_columns", "before_columns", "late_clauses"] = "after_columns"
     """Where a select can name its own aliases, and whether one hides a column of that name."""
 
+    @property
+    def repeats_names(self) -> bool:
+        """`select *` over a join may give a name twice, which then means the first."""
+        return self.name in ("clickhouse", "duckdb")
 
-_POSTGRES = Dialect("postgres", True, "dates", True, aliases="late_clauses")
+
 _DIALECTS = {
     "athena": Dialect("athena", True, at_time_zone="relabels", aliases="late_clauses"),
     "bigquery": Dialect("bigquery", False, "days", at_time_zone="to_local", aliases="late_clauses"),
     "clickhouse": Dialect("clickhouse", True, counts_midnights=True, aliases="before_columns"),
     "databricks": Dialect("databricks", True, "dates", at_time_zone="to_local"),
     "duckdb": Dialect("duckdb", True, "dates", True),
-    "postgres": _POSTGRES,
+    "postgres": Dialect("postgres", True, "dates", True, aliases="late_clauses"),
     "redshift": Dialect("redshift", True, "days", True),
     # WEEK_START is a parameter of the account or the session.
     "snowflake": Dialect("snowflake", False, "dates", True),

@@ -25,7 +25,7 @@ class Cause(Enum):
     OTHER_COLUMN = "takes its date from another column"
     EXPRESSION = "computes its date in a way that cannot be followed"
     AMBIGUOUS_NAME = (
-        "uses an alias that could also be a column of a table whose columns are not known"
+        "uses a name that could also be a column of a table whose columns are not known"
     )
     NO_SUCH_COLUMN = "does not show the column that holds its date"
     NOT_IN_SQL = "depends on a parent that its SQL does not select from"

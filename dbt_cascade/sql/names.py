@@ -7,7 +7,7 @@ proof can be lost but none can be wrong.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Literal
 
 from dbt_cascade.sql.dialects import Dialect
@@ -31,7 +31,7 @@ class Names:
         """The aliases that stand beside `*`, so that no column can have their name."""
         self.grouped_aliases: set[str] = set()
         """The aliases that are no key of GROUP BY as a column. Outside aggregates they hide any."""
-        self._choices: dict[tuple[Value, ...], Value] = {}
+        self._choices: dict[Hashable, Value] = {}
 
     def source(self, alias: str) -> Source | None:
         found = next((source for source in self.sources if source.alias == alias), None)
@@ -74,9 +74,18 @@ class Names:
         found = [value for source in sure[:1] or sources if (value := source.column(name))]
         return self._either("existing", found) if found else None
 
+    def starred(self, name: str, value: Value, earlier: Sequence[Source]) -> Value:
+        """A column of `*`, whose name may go to one of the `earlier` tables instead."""
+        rivals = [source.column(name) for source in earlier if not source.is_computed]
+        options = [rival for rival in rivals if rival and rival is not value]
+        if not self._dialect.repeats_names or not name:
+            return value
+        return self._either("earliest", [*options, value], Doubt(Cause.AMBIGUOUS_NAME, name))
+
     def _either(self, kind: Kind, options: list[Value], doubt: Doubt | None = None) -> Value:
         if len(options) == 1:
             return options[0]
-        if tuple(options) not in self._choices:
-            self._choices[tuple(options)] = Choice(kind, options, doubt=doubt)
-        return self._choices[tuple(options)]
+        key = kind, *options
+        if key not in self._choices:
+            self._choices[key] = Choice(kind, options, doubt=doubt)
+        return self._choices[key]

@@ -116,11 +116,11 @@ class SelectList:
         replaced = {r.alias.lower(): terms.value(r) for r in star.args.get("replace") or ()}
         new_names = {r.this.name.lower(): r.alias.lower() for r in star.args.get("rename") or ()}
         found = list(merged.items())
-        for each in sources:
-            # A name that the SQL shows to be in two tables must not pass for that of only one.
-            shown = sorted(each.named - each.query.sure.keys()) if len(sources) > 1 else []
-            slots = [*each.query.slots, *((name, each.query.column(name)) for name in shown)]
-            found += [(name, each.own(v)) for name, v in slots if v and name not in merged]
+        for position, each in enumerate(sources):
+            for name, inner in each.query.slots:
+                if name not in merged:
+                    earlier = self._open_sources(name) + sources[:position]
+                    found.append((name, names.starred(name, each.own(inner), earlier)))
         for name in sorted((replaced.keys() | new_names.keys()) - dict(found).keys()):
             found += [(name, value) for value in [names.column(name, sources)] if value]
         for name, value in found:
@@ -160,8 +160,14 @@ class SelectList:
             query.layout = self._layout[0] if len(self._layout) == 1 else tuple(self._layout)
         return query
 
+    def _open_sources(self, name: str) -> list[Source]:
+        return [s for sources, left_out in self._stars if name not in left_out for s in sources]
+
     def _other(self, name: str) -> Value | None:
-        sources = [s for sources, left_out in self._stars if name not in left_out for s in sources]
+        sources = self._open_sources(name)
+        if len(sources) > 1 and self._terms.context.dialect.repeats_names:
+            last = next(filter(None, (source.column(name) for source in reversed(sources))), None)
+            return self._names.starred(name, last, sources) if last else self._unknown
         return self._names.column(name, sources) or self._unknown
 
 

@@ -18,7 +18,7 @@ BATCH = Column("", "a bound of the batch")
 VOLATILE = Column("", "the clock, or chance")
 MARKS = frozenset([BATCH, VOLATILE])
 
-Kind = Literal["first", "any", "existing"]
+Kind = Literal["first", "any", "existing", "earliest"]
 
 
 class Owner:
@@ -121,6 +121,7 @@ class Choice(Value):
 
     `first` is COALESCE and `any` is CASE or the like. `existing` is a name that only one of
     several tables can have, so whatever is known of an option shows that it is the one.
+    `earliest` is a name that several may have, where the first of them wins.
     With a `doubt`, one option that is known makes a guess. `whole` is the expression,
     if it holds more than the options.
     """
@@ -139,7 +140,7 @@ class Choice(Value):
         self.kind, self.options, self._or_null, self.doubt = kind, options, or_null, doubt
         self.origins = frozenset().union(*(option.origins for option in options))
         if kind == "existing" or doubt:
-            self.guesses |= self.origins if kind == "existing" else options[0].origins
+            self.guesses |= self.origins if kind != "any" else options[0].origins
         self.grain = min(option.grain for option in options)
         nullable = [option.may_be_null for option in options]
         self.may_be_null = or_null or (all(nullable) if kind == "first" else any(nullable))
@@ -154,6 +155,8 @@ class Choice(Value):
         links = [bounds.get(option) for option in self.options]
         if self.kind == "existing":
             return next((link for link in links if link and link.limit.spans), None)
+        if self.kind == "earliest" and links[0]:
+            return links[0]
         if self.doubt and not all(links):
             guess = next(filter(None, links), None)
             return guess and guess.doubted(self.doubt)

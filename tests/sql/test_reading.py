@@ -106,6 +106,21 @@ def test_a_strict_bound_has_a_margin_unless_the_column_is_known_to_hold_dates():
     assert (reach(unknown.relation), unknown.is_loose) == ("2026-07-12..2026-07-15", True)
 
 
+def test_a_star_over_a_join_leaves_a_name_to_the_first_table_that_may_have_it():
+    def is_proved(tables, dialect="duckdb", **known):
+        return (
+            read(f"select * from {tables} using (k)", dialect, **known)
+            .link("d", "daily", "d")
+            .is_proved
+        )
+
+    assert is_proved("daily join dims")
+    assert not is_proved("dims join daily")
+    assert not is_proved("dims join daily", daily=Table())
+    assert is_proved("dims join daily", dims=Table(("k", "label"), True))
+    assert is_proved("dims join daily", "postgres")
+
+
 def test_a_greater_timestamp_can_be_in_the_same_second():
     link = read("select a.ts from events a join daily b on a.ts > b.d").link("ts", "daily", "d")
     assert link.limit.affected_by(ranges("2026-07-15")).start == ranges("2026-07-15").start

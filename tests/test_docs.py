@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import pytest
 import yaml
 
-from dbt_cascade import Project
+from dbt_cascade import Project, plan
 from dbt_cascade.cli.main import cli
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.project.settings import Settings, read_settings
@@ -18,6 +18,7 @@ from integration_tests import warehouse
 from tests.harness import REPO, microbatch
 from tests.harness.shop import Shop
 from tests.planning.small import JULY_1
+from tests.reading.lab import sources
 from tests.running.ledger import windowed
 
 PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
@@ -37,11 +38,38 @@ def shop(tmp_path_factory):
     return Shop(tmp_path_factory.mktemp("docs") / "shop")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_python_examples(shop, monkeypatch, page):
-    monkeypatch.chdir(shop.dir)
+def run_examples(page, project, monkeypatch):
+    monkeypatch.chdir(project.dir)
     failed, attempted = doctest.testfile(str(REPO / page), module_relative=False)
-    assert (failed, attempted > 3) == (0, True)
+    assert (failed, attempted > 2) == (0, True)
+
+
+def test_python_examples(shop, monkeypatch):
+    run_examples("docs/python.md", shop, monkeypatch)
+
+
+def test_the_readmes_project_needs_no_declaration(duckdb_project, monkeypatch):
+    project = duckdb_project
+    for file, kind, sql in re.findall(
+        r"-- (\S+), a (\w+).*\n((?:.+\n)+)", blocks("README.md", "sql")[0]
+    ):
+        view = "{{ config(event_time='day') }}" + sql
+        project.write({file: view if kind == "view" else microbatch(sql, begin="2026-06-29")})
+    project.write({"models/raw.yml": sources(orders="ordered_at")})
+    project.sql(
+        "create table orders as select ordered_at, 7 as amount "
+        "from range(timestamp '2026-06-29', timestamp '2026-07-10', interval 1 day) t(ordered_at)"
+    )
+    project.dbt("run", "--event-time-start", "2026-06-29", "--event-time-end", "2026-07-10")
+    project.sql("update orders set amount = 70 where ordered_at = '2026-07-01'")
+
+    run_examples("README.md", project, monkeypatch)
+
+    assert plan(changed="source:raw.orders=2026-07-01").apply().stale == ()
+    right = """
+        select a.ordered_at::date, sum(b.amount) from orders a
+        join orders b on a.ordered_at::date - b.ordered_at::date between 0 and 6 group by 1"""
+    assert sorted(project.sql("select day, revenue_7d from kpis")) == sorted(project.sql(right))
 
 
 def test_commands(shop):
@@ -61,12 +89,6 @@ def test_the_demo(tmp_path):
     ).stdout
     assert re.findall(r"=> (\d+) rows", printed) == ["28", "0"]
     assert "leaves 28 rows stale" in (REPO / "README.md").read_text()
-
-
-def test_the_readmes_model_is_the_shops():
-    assert blocks("README.md", "sql") == [
-        (REPO / "integration_tests/models/metrics/revenue_7d.sql").read_text()
-    ]
 
 
 def test_yaml_examples(tmp_path):

@@ -58,7 +58,7 @@ def read_group(
     always, sometimes = _listed_keys(node, context.dialect.name)
     is_all = node and node.args.get("all") and not always and not sometimes
     keys = plain if is_all else list(filter(None, map(key_of, always)))
-    subtotals = [key for key in map(key_of, sometimes) if key and key not in keys]
+    subtotals = list(filter(None, map(key_of, sometimes)))
     context.row_uses.update(*(key.uses for key in keys + subtotals))
     if any(isinstance(s.base, Choice) or s.base is key.base for s in subtotals for key in keys):
         # One is a function of the other, but not in the rows where it is left out.

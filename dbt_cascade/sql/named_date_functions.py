@@ -33,8 +33,6 @@ def read_named(node: Node, dialect: Dialect) -> Move | None:
             return moves.bucketed(time, interval(width), dialect)
         case "trunc", [time, unit] if dialect.name == "snowflake" and unit.is_string:
             return moves.truncated(time, unit, dialect)
-        case "time_slice", [time, count, unit] if unit.is_string:
-            return moves.bucketed(time, counted(count, unit.name), dialect)
         case "trunc", [time] if dialect.name == "redshift":
             return moves.to_date(time)
         # Of a number it makes a time from an epoch, so arithmetic inside it need not count days.

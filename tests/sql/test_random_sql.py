@@ -46,6 +46,9 @@ TRAPS = {
         select d as e, x as d, v from (
             select e + 1 as x, e + 1 as d, sum(sum(v)) over (partition by d) as v from one group by d, e)
     """,
+    "one column under two names in a rollup": """
+        select a.e as d, sum(v) as v from (select d, d as e, v from one) a group by a.d, rollup (a.e)
+    """,
     "a subtotal": "select coalesce(d, min(e)) as d, sum(v) as v from one group by rollup (d)",
     "the end of a month": "select a.d, b.v from one a join two b on b.d::date = a.d + interval 1 month",
 }

@@ -87,7 +87,6 @@ def prepare(
         misfits = preflight.column_misfits(existing, tables)
         _refuse_changed_misfits(misfits, plan)
         later = {} if job.follows_clock else whole.past_horizon
-        later = {id_: ranges for id_, ranges in later.items() if graph[id_] not in missing}
         built_later = preflight.built_past_horizon(later, now, graph, tables)
 
     edited |= {id_ for id_ in job.edited if id_ in graph}

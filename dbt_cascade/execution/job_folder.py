@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dbt_cascade.errors import JobRunningError, OutputError, ProjectError, ResumeError
 from dbt_cascade.execution.job import Job, Unfinished
-from dbt_cascade.execution.job_document import from_document, to_document
+from dbt_cascade.execution.job_document import FORMAT_VERSION, from_document, to_document
 from dbt_cascade.execution.journal import History, Journal
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.retry_file import OURS, retry_text
@@ -24,7 +24,12 @@ from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.settings import StrPath, absolute, find_project
 
 _DEFAULT = Path("target", "zhao", "job")
-_JOB_START = re.compile(rb'"dbt_cascade":\s*\{\s*"format_version"')
+_JOB_START = re.compile(r'"dbt_cascade":\s*\{\s*"format_version"')
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_UNSTARTED = re.compile(
+    rf'"project": {_STRING}, "was_started": false, "inherited": null, .*?"results_path": {_STRING}'
+)
+_HEAD_LENGTH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,12 @@ class JobFolder:
                 f"{self.file} is where dbt keeps its own results. Give the job another folder."
             )
         project = Path(os.path.relpath(job.launch.project_dir, self.path)).as_posix()
-        write_whole(self.file, retry_text(job, {**to_document(job), "project": project}))
+        write_whole(
+            self.file,
+            retry_text(
+                job, {"format_version": FORMAT_VERSION, "project": project, **to_document(job)}
+            ),
+        )
 
     def replace_job(self, job: Job) -> None:
         """Write a new plan's job. The journal was of the one before."""
@@ -108,10 +118,7 @@ class JobFolder:
         self._journal_file.unlink(missing_ok=True)
 
     def holds_job(self) -> bool:
-        if not self.file.is_file():
-            return False
-        with self.file.open("rb") as file:
-            return bool(_JOB_START.search(file.read(1 << 20)))
+        return bool(_JOB_START.search(self._head()))
 
     def journal(self, job: Job) -> Journal:
         return Journal(self._journal_file, job.mark)
@@ -125,7 +132,7 @@ class JobFolder:
 
     def unfinished_work(self, now: datetime) -> tuple[Job, Unfinished] | None:
         """What a started job has left. One that was never started owes only what it took over."""
-        if not self.holds_job():
+        if not self.holds_job() or self._is_untouched():
             return None
         try:
             job = self.read()
@@ -147,6 +154,21 @@ class JobFolder:
             if self.unfinished_work(datetime.now(timezone.utc)) is None:
                 self.file.unlink()
                 self._journal_file.unlink(missing_ok=True)
+
+    def _head(self) -> str:
+        if not self.file.is_file():
+            return ""
+        with self.file.open(encoding="utf-8", errors="replace") as file:
+            return file.read(_HEAD_LENGTH)
+
+    def _is_untouched(self) -> bool:
+        """Most jobs are replaced without ever running, and reading a large one whole is slow."""
+        head = _UNSTARTED.search(self._head())
+        if head is None or self._journal_file.exists():
+            return False
+        project, results = map(json.loads, head.groups())
+        path = self._project(project) / results
+        return not path.exists() or path.stat().st_mtime < self.file.stat().st_mtime
 
     @property
     def _journal_file(self) -> Path:

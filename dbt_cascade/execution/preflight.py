@@ -62,4 +62,6 @@ def built_past_horizon(
         for id_, ranges in past_horizon.items()
     }
     spans = {id_: Window(ranges.start, ranges.end) for id_, ranges in due.items() if ranges}
+    for node in unbuilt((graph[id_] for id_ in spans), tables):
+        del spans[node.unique_id]
     return {id_: due[id_] for id_, count in tables.row_counts(spans).items() if count}

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 
 from dbt_cascade.cascade.build_outcome import cascade
+from dbt_cascade.cascade.checks import check_node
 from dbt_cascade.cascade.graph import Graph, Kind
 from dbt_cascade.cascade.start import Selection, Start, writable
 from dbt_cascade.errors import OutputError, ResumeError, UnsafeJobError
@@ -22,6 +23,7 @@ from dbt_cascade.execution.work_left import built_by, still_to_run
 from dbt_cascade.files import write_whole
 from dbt_cascade.project.build_events import FINISHED, BuildListener
 from dbt_cascade.project.retrying import Retry
+from dbt_cascade.project.warehouse.tables import Tables
 from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges, Window
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import some_of
@@ -102,28 +104,39 @@ def _problems(
         if missed := _missed(task, queries):
             dates = f" over {describe_ranges(missed, task.grain)}" if task.grain else ""
             yield f"it would leave {task.name} wrong{dates}"
-    named = job.named_stale
-    unnamed = [] if named is None else [e.node for e in outcome.stale if e.unique_id not in named]
+    findings = (finding for model in outcome.models for finding in check_node(graph, model.node))
+    yield from (str(finding).rstrip(".") for finding in findings if finding.stops_run)
     with retry.tables() as tables:
-        batched = [task for task in planned if queries.get(task.unique_id)]
-        missing = preflight.unbuilt([*unnamed, *(graph[t.unique_id] for t in batched)], tables)
+        named = job.named_stale
+        unnamed = [e.node for e in outcome.stale if named is not None and e.unique_id not in named]
+        missing = preflight.unbuilt(unnamed, tables)
         if names := [node.name for node in unnamed if node not in missing]:
             yield f"the change now reaches {some_of(names)} too, which it would leave wrong"
-        for node, why in missing.items():
-            lost = _history(graph, node.unique_id, start) - Ranges(
-                queries.get(node.unique_id) or ()
-            )
-            if queries.get(node.unique_id) and lost and not retry.defers:
-                yield f"it would leave {node.name} with only the planned batches, as {why}"
-        present = [task for task in batched if graph[task.unique_id] not in missing]
-        for id_, why in preflight.column_misfits(present, tables).items():
-            yield f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}"
+        batched = [task for task in planned if queries.get(task.unique_id)]
+        yield from _unfit_tables(batched, queries, graph, start, tables, retry.defers)
         horizon = job.horizon_at(job.present(datetime.now(timezone.utc)))
         later = batches_past_horizon(selection, start)
-        stored = {id_: ranges for id_, ranges in later.items() if graph[id_] not in missing}
-        for id_, ranges in preflight.built_past_horizon(stored, horizon, graph, tables).items():
+        for id_, ranges in preflight.built_past_horizon(later, horizon, graph, tables).items():
             dates = describe_ranges(ranges, graph[id_].grain)
             yield f"it would leave {graph[id_].name} wrong over {dates}, built since the plan"
+
+
+def _unfit_tables(
+    tasks: Sequence[Task],
+    queries: Queries,
+    graph: Graph,
+    start: Start,
+    tables: Tables,
+    defers: bool,
+) -> Iterator[str]:
+    missing = preflight.unbuilt((graph[task.unique_id] for task in tasks), tables)
+    for node, why in missing.items():
+        history = writable(node, ALWAYS, start.horizon)
+        if history - Ranges(queries[node.unique_id] or ()) and not defers:
+            yield f"it would leave {node.name} with only the planned batches, as {why}"
+    present = [task for task in tasks if graph[task.unique_id] not in missing]
+    for id_, why in preflight.column_misfits(present, tables).items():
+        yield f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}"
 
 
 def _changed_models(job: Job, graph: Graph, queries: Queries) -> Iterator[str]:
@@ -147,7 +160,3 @@ def _missed(task: Task, queries: Queries) -> Ranges:
         return task.ranges
     windows = queries[task.unique_id]
     return NEVER if windows is None else task.ranges - Ranges(windows)
-
-
-def _history(graph: Graph, unique_id: str, start: Start) -> Ranges:
-    return writable(graph[unique_id], ALWAYS, start.horizon)

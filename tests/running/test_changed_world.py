@@ -147,6 +147,15 @@ def test_an_edit_that_changes_old_rows_is_named_until_they_are_compared(ledger):
 
 
 @pytest.mark.slow
+def test_sql_that_has_outgrown_its_declared_window(ledger):
+    args = ledger.plan()
+    ledger.edit("rolling", "'2 days' preceding", "'5 days' preceding")
+    refuses(ledger, args, "check --fix")
+    assert "check --fix" in ledger.apply(status=2).stderr
+    assert ledger.wrong_tables() == set(RIGHT)
+
+
+@pytest.mark.slow
 def test_a_new_model_counts_for_dbt_retry_only_once_it_has_a_table(ledger):
     project = ledger.project
     args = ledger.plan()

@@ -74,7 +74,7 @@ def correction(shape):
         batches = project.read_json(PLAN)["metadata"]["totals"]["batches"]
         for name, parents, zhao_block in models:
             block = {**zhao_block, "merge_batches": 31} if zhao_block else {"merge_batches": 31}
-            project.write({f"models/{name}.sql": model_text(parents, block)})
+            project.write({f"models/{name}.sql": model_text(name, parents, block)})
         run(["dbt", "parse", *TARGET, "--target-path", before / "project/target"], project.dir)
         measured.append(("`merge_batches: 31`", *timed(plan_ours)))
     for how, ours, wrong in measured:

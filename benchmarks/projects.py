@@ -41,7 +41,8 @@ def parents_and_blocks(count, shape, seed=0):
         yield f"m{index}", parents, window if parents and rng.random() < 1 / 3 else None
 
 
-def model_text(parents, zhao):
+def model_text(name, parents, zhao):
+    """No two models have the same SQL, so none is spared its own reading."""
     if not parents:
         return microbatch(
             "select day, sum(total) as total from {{ source('raw', 't0') }} group by 1", zhao
@@ -49,7 +50,7 @@ def model_text(parents, zhao):
     has_window = zhao and "lookback" in zhao
     macro = "dbt_cascade.wref" if has_window else "ref"
     rows = " union all ".join(f"select * from {{{{ {macro}('{parent}') }}}}" for parent in parents)
-    summed = f"select day, sum(total) % 1000003 as total from ({rows}) group by 1"
+    summed = f"select day, sum(total) % 1000003 as total from ({rows}) {name} group by 1"
     if not has_window:
         return microbatch(summed, zhao)
     frame = f"interval {zhao['lookback']} days preceding and interval {zhao.get('lookahead', 0)} days following"
@@ -74,7 +75,10 @@ def generated(models, sources=1):
             {"models/raw.yml": {"sources": [{"name": "raw", "schema": "app", "tables": tables}]}}
         )
         project.write(
-            {f"models/{name}.sql": model_text(parents, zhao) for name, parents, zhao in models}
+            {
+                f"models/{name}.sql": model_text(name, parents, zhao)
+                for name, parents, zhao in models
+            }
         )
         for first in range(0, len(models), MODELS_PER_FILE):
             tested = [

@@ -72,6 +72,7 @@ def test_the_readmes_project_needs_no_declaration(duckdb_project, monkeypatch):
     assert sorted(project.sql("select day, revenue_7d from kpis")) == sorted(project.sql(right))
 
 
+@pytest.mark.slow
 def test_commands(shop):
     warehouse.execute(shop.database, warehouse.LOAD)
     shop.dbt("build", "--event-time-start", "2026-06-30", "--event-time-end", "2026-07-01")
@@ -116,6 +117,7 @@ def test_the_chain_planned_both_ways(duckdb_project):
         assert spans == [row[column] for row in rows] != []
 
 
+@pytest.mark.slow
 def test_the_rows_that_zhaos_windows_leave_stale(duckdb_project):
     project = duckdb_project
     project.write(

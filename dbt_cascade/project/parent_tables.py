@@ -72,9 +72,10 @@ def batch_filtered(graph: Graph, node: Node, parent: Node, table: Table, way: Wa
 
 
 def _declared_dates(dbt_node: Any) -> set[str]:
-    """A seed's `column_types` and an enforced contract are the only types that dbt holds to."""
+    """dbt holds to a seed's `column_types` and an enforced contract. A source is taken at its word."""
     config = getattr(dbt_node, "config", None)
     types = getattr(config, "column_types", None) or {}
-    if getattr(getattr(config, "contract", None), "enforced", False):
+    is_source = getattr(dbt_node, "resource_type", None) == "source"
+    if is_source or getattr(getattr(config, "contract", None), "enforced", False):
         types = {name: column.data_type for name, column in dbt_node.columns.items()}
     return {name.lower() for name, type_ in types.items() if str(type_).lower() == "date"}

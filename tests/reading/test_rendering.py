@@ -205,3 +205,21 @@ def test_only_what_the_change_reaches_and_the_models_above_it_are_read(project):
         "stg",
         "star_with_prefix",
     }
+
+
+def test_a_sources_data_type_makes_a_strict_bound_exact(duckdb_project):
+    band = """
+        select s.day, count(*) as n from {{ source('raw', 'spine') }} s, {{ source('raw', 'events') }} e
+        where e.ts >= s.day and e.ts < s.day + interval 3 days group by 1"""
+    raw = sources(events="ts", spine=None)
+
+    def first_day():
+        duckdb_project.write(
+            {"models/raw.yml": raw, "models/band.sql": materialized("view", band, event_time="day")}
+        )
+        planned = Project.load(duckdb_project.dir).plan(changed=f"source:raw.events={DAY}")
+        return planned["band"].ranges.start.day
+
+    assert first_day() == 12  # A row at noon on the 12th would read the morning of the 15th.
+    raw["sources"][0]["tables"][1]["columns"] = [{"name": "day", "data_type": "DATE"}]
+    assert first_day() == 13

@@ -128,6 +128,7 @@ def test_ctrl_c_ends_with_what_is_left_and_no_traceback(ledger, stop):
 
 
 @pytest.mark.versions
+@pytest.mark.slow
 def test_max_minutes_lets_running_batches_finish_and_starts_no_more(ledger, monkeypatch, capfd):
     journal = ledger.project.dir / JOURNAL
     monkeypatch.setattr(
@@ -152,6 +153,7 @@ def test_with_no_time_at_all_it_builds_nothing(ledger):
 
 
 @pytest.mark.versions
+@pytest.mark.slow
 def test_a_long_job_runs_in_stages_which_dbt_retry_cannot_start(ledger, monkeypatch, capfd):
     project = ledger.project
     monkeypatch.setattr(stages, "MOST_QUERIES", 3)

@@ -13,6 +13,8 @@ from dbt_cascade.errors import RequestError, StrictError, UnsafeJobError
 from tests.harness import microbatch
 from tests.running.ledger import AS_OF, CHANGE, RIGHT, days_in, right_rows, windowed
 
+pytestmark = pytest.mark.slow
+
 ALL_DAYS = list(range(1, 11))
 HISTORY = "--event-time-start", "2026-03-01", "--event-time-end", "2026-03-11"
 
@@ -35,7 +37,7 @@ def copy_of(project, parent, **config):
     "env",
     [
         {"DBT_FULL_REFRESH": "true", "DBT_WRITE_JSON": "false"},
-        pytest.param({"DBT_SAMPLE": "3 days"}, marks=pytest.mark.slow),
+        {"DBT_SAMPLE": "3 days"},
     ],
 )
 def test_a_stray_variable(ledger, env):
@@ -52,7 +54,6 @@ def test_a_stray_variable(ledger, env):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 @pytest.mark.versions
 def test_a_stray_variable_in_a_dotenv_file_which_dbt_1_12_loads(ledger):
     ledger.plan()
@@ -78,7 +79,6 @@ def test_a_view_that_has_become_a_microbatch_model(ledger_on_each_database):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_filling_gaps_takes_a_view_for_no_table(ledger):
     project = ledger.project
     project.sql(f"drop table daily; create view daily as {right_rows('daily')}")
@@ -86,7 +86,6 @@ def test_filling_gaps_takes_a_view_for_no_table(ledger):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("change", [CHANGE, "rolling=2026-03-05..2026-03-07"])
 def test_a_model_that_is_renamed_after_planning(ledger, change):
     project = ledger.project
@@ -103,7 +102,6 @@ def test_a_model_that_is_renamed_after_planning(ledger, change):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_a_wider_window_and_a_new_model_that_plain_dbt_has_built(ledger):
     project = ledger.project
     project.sql("delete from events where rowid = (select max(rowid) from events)")
@@ -131,7 +129,6 @@ def test_a_wider_window_and_a_new_model_that_plain_dbt_has_built(ledger):
     assert repaired == ledger.snapshot() != before
 
 
-@pytest.mark.slow
 def test_an_edit_that_changes_old_rows_is_named_until_they_are_compared(ledger):
     project = ledger.project
     ledger.plan()
@@ -146,7 +143,6 @@ def test_an_edit_that_changes_old_rows_is_named_until_they_are_compared(ledger):
     assert repaired == ledger.snapshot()
 
 
-@pytest.mark.slow
 def test_sql_that_has_outgrown_its_declared_window(ledger):
     args = ledger.plan()
     ledger.edit("rolling", "'2 days' preceding", "'5 days' preceding")
@@ -155,7 +151,6 @@ def test_sql_that_has_outgrown_its_declared_window(ledger):
     assert ledger.wrong_tables() == set(RIGHT)
 
 
-@pytest.mark.slow
 def test_a_new_model_counts_for_dbt_retry_only_once_it_has_a_table(ledger):
     project = ledger.project
     args = ledger.plan()
@@ -165,7 +160,6 @@ def test_a_new_model_counts_for_dbt_retry_only_once_it_has_a_table(ledger):
     refuses(ledger, args, "the change now reaches added too")
 
 
-@pytest.mark.slow
 def test_a_new_view_above_a_planned_model_is_built_and_changes_no_history(ledger):
     ledger.plan()
     ledger.project.write({"models/one.sql": "select 1 as one"})
@@ -174,7 +168,6 @@ def test_a_new_view_above_a_planned_model_is_built_and_changes_no_history(ledger
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_another_batch_size(duckdb_project):
     project = duckdb_project
     project.sql(
@@ -213,7 +206,6 @@ def test_full_refresh_that_is_pulled_in_after_planning(ledger):
     assert ledger.wrong_tables() == {entry.name for entry in applied.stale}
 
 
-@pytest.mark.slow
 def test_a_job_that_waits_while_other_runs_build_on_the_wrong_rows(ledger, monkeypatch):
     class Then(datetime):
         @classmethod
@@ -235,7 +227,6 @@ def test_a_job_that_waits_while_other_runs_build_on_the_wrong_rows(ledger, monke
     assert ledger.wrong_tables() == {"outlook"}
 
 
-@pytest.mark.slow
 def test_a_later_clock_alone_does_not_stop_dbt_retry(ledger, monkeypatch):
     class AMomentAgo(datetime):
         @classmethod
@@ -247,7 +238,6 @@ def test_a_later_clock_alone_does_not_stop_dbt_retry(ledger, monkeypatch):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_batches_after_a_fixed_as_of_are_named_and_a_later_one_repairs_them(ledger):
     applied = apply(changed=CHANGE, as_of="2026-03-08", project_dir=ledger.project.dir)
     assert (
@@ -276,7 +266,6 @@ def test_another_database(ledger, tmp_path):
     assert ledger.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_another_schema_for_one_model(ledger):
     ledger.edit("report", "'table'", "'table', schema=env_var('TEAM', '') or none")
     args = ledger.plan()
@@ -285,7 +274,6 @@ def test_another_schema_for_one_model(ledger):
     assert ledger.wrong_tables() == set(RIGHT)
 
 
-@pytest.mark.slow
 @pytest.mark.versions
 def test_under_defer_a_missing_table_gets_only_the_planned_dates(ledger):
     project = ledger.project
@@ -302,9 +290,7 @@ def test_under_defer_a_missing_table_gets_only_the_planned_dates(ledger):
     ("columns", "why"),
     [
         ("sum(amount) / 8.0 as total", "total is "),
-        pytest.param(
-            "sum(amount) as total, count(*) as n", "has no column n", marks=pytest.mark.slow
-        ),
+        ("sum(amount) as total, count(*) as n", "has no column n"),
     ],
 )
 def test_sql_that_its_table_cannot_hold(ledger_on_each_database, columns, why):
@@ -327,7 +313,6 @@ def test_sql_that_its_table_cannot_hold(ledger_on_each_database, columns, why):
     assert ledger.snapshot()["daily"] == sorted(right)
 
 
-@pytest.mark.slow
 @pytest.mark.postgres
 def test_postgres_would_round_to_the_tables_scale(postgres_project):
     project = postgres_project
@@ -342,7 +327,6 @@ def test_postgres_would_round_to_the_tables_scale(postgres_project):
     assert "decimal(10,2) in the table and decimal(10,4) in the SQL" in stale(4)[0].repair
 
 
-@pytest.mark.slow
 def test_a_reader_that_takes_a_new_column_from_its_parent_is_named_afterwards(ledger):
     project = ledger.project
     project.write({"models/copied.sql": copy_of(project, "daily")})
@@ -352,7 +336,6 @@ def test_a_reader_that_takes_a_new_column_from_its_parent_is_named_afterwards(le
     assert [(entry.name, entry.reason) for entry in applied.stale] == [("copied", "columns_differ")]
 
 
-@pytest.mark.slow
 def test_replace_refuses_to_lose_rows(ledger):
     project, before = ledger.project, ledger.snapshot()
     with pytest.raises(UnsafeJobError, match="daily has rows after the horizon"):

@@ -92,6 +92,7 @@ def test_a_failing_test_holds_back_what_is_below_it_even_through_a_view(ledger):
             "models/far_below.sql": microbatch("select * from {{ ref('a_view') }}"),
         }
     )
+    project.sql("create table far_below as select * from rolling")
     project.dbt(
         *ledger.plan("--exclude", "a_view test_name:relationships"), env={"FAIL": "test"}, status=1
     )
@@ -143,6 +144,7 @@ def test_an_empty_plan_does_nothing_and_succeeds(ledger):
 
 
 @pytest.mark.versions
+@pytest.mark.slow
 def test_a_bare_retry_leaves_nothing_stale_in_models_that_are_not_cumulative(ledger):
     ledger.project.dbt(*ledger.plan(), env={"FAIL": "rolling@20260305"}, status=1)
     ledger.project.dbt("retry")

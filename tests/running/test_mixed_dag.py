@@ -156,6 +156,7 @@ def test_late_rows_on_two_dates(duckdb_project):
     }
 
 
+@pytest.mark.slow
 def test_ten_daily_runs(duckdb_project):
     loaded = create(duckdb_project, "2026-01-28", hours_per_query=24)
     days = [

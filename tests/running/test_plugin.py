@@ -74,6 +74,7 @@ def refused_bare_retry(ledger, **how):
     return printed
 
 
+@pytest.mark.slow
 def test_a_bare_retry_that_would_leave_a_cumulative_model_wrong_is_refused(ledger, tmp_path):
     args = ledger.plan("--job-dir", tmp_path / "job")
     ledger.project.dbt(*args, env={"FAIL": "balance@20260307"}, status=1)

@@ -39,6 +39,7 @@ def test_resume_rebuilds_what_is_left_and_no_more(ledger, failure, rebuilt):
     assert finish(ledger, failed_tests=("rolling_is_sane",) * (failure == "test")) == rebuilt
 
 
+@pytest.mark.slow
 def test_resume_reads_dbts_results_of_a_run_that_left_no_journal(ledger):
     """As where dbt runs in an environment without our plugin."""
     project = ledger.project
@@ -60,6 +61,7 @@ def test_resume_after_dbt_is_stopped_halfway_keeps_the_batches_that_had_finished
     assert set(rebuilt.get("smooth", ())) <= {7}
 
 
+@pytest.mark.slow
 def test_resuming_days_later_also_repairs_what_was_built_on_the_hole(ledger, tmp_path):
     project = ledger.project
     project.dbt(*ledger.plan(), env={"FAIL": "balance@20260307"}, status=1)

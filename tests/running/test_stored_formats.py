@@ -25,6 +25,7 @@ def old_job(ledger):
 
 
 @pytest.mark.versions
+@pytest.mark.slow
 def test_a_job_of_format_1_runs_and_resumes_under_dbt_retry_and_is_guarded(ledger, old_job):
     project = ledger.project
     project.dbt("retry", "--state", old_job, env={"DBT_FULL_REFRESH": "true"}, status=2)
@@ -61,6 +62,7 @@ def test_a_plan_json_of_format_1_is_valid_and_its_steps_run(ledger):
     assert ledger.wrong_tables() == set()
 
 
+@pytest.mark.slow
 def test_a_job_is_read_back_as_it_was_written(ledger):
     ledger.apply(
         "--changed", "daily=2026-03-05", "--as-of", "2026-03-10", "--max-minutes=1e-9", status=1

@@ -72,8 +72,6 @@ def report(count, shape, case, zhao, ours, peak):
 
 
 def main():
-    header(
-        "Models", "TaskGraph", "Case", "zhao-dbt-plan", "dbt_cascade", "Ratio", "Our peak memory"
-    )
+    header("Models", "Shape", "Case", "zhao-dbt-plan", "dbt_cascade", "Ratio", "Our peak memory")
     for count, shape in itertools.product(SIZES, SHAPES):
         compare(count, shape)

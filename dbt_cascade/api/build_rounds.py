@@ -49,7 +49,7 @@ def work_through(
     workspace: Workspace, folder: JobFolder, prepared: Prepared, deadline: float | None
 ) -> Applied:
     """It ends with a summary, even on Ctrl-C."""
-    settler, applied = Settler(workspace), Applied()
+    settler, applied = Settler(workspace), Applied(left=prepared.job.tasks)
     try:
         while True:
             job = prepared.job

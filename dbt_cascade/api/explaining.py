@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, overload
 
 from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.outputs.document import DEFAULT_FILE
 from dbt_cascade.outputs.why_batch import BatchChain, SavedPlan
 from dbt_cascade.outputs.why_model import ModelEdges
 from dbt_cascade.project.settings import StrPath, absolute, find_project
@@ -27,9 +28,8 @@ def why(
         answer: ModelEdges | BatchChain = ModelEdges.of(graph, graph.find(model, "why"))
     else:
         moment = parse_moment(date, "why")
-        default = "target/zhao/dbt_plan.json"
         saved = SavedPlan.read(
-            absolute(plan_file or find_project(options.get("project_dir")) / default)
+            absolute(plan_file or find_project(options.get("project_dir")) / DEFAULT_FILE)
         )
         graph = Workspace.open(**{**options, "target": options.get("target") or saved.target}).graph
         answer = saved.chain(graph, graph.find(model, "why"), moment)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
-from pathlib import Path
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request
@@ -81,8 +80,7 @@ def assemble(
 ) -> Plan:
     """Every plan is made here, so this is where it is checked before anything records it."""
     launch, dbt = workspace.launch, workspace.dbt
-    recorded = launch, scope, origin.selection, origin.manifest_path
-    refuse_secrets(repr(recorded), public=f"{dbt.root} {Path.home()} {dbt.target}")
+    refuse_secrets((launch, scope, origin.selection, origin.manifest_path), dbt.root, dbt.target)
     outcome = cascade(selected.selection, origin.start, origin.max_days, launch.standalone_command)
     if is_checked:
         warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))

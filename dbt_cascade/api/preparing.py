@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.replanning import replan, select_again, start_again, widened
 from dbt_cascade.api.workspace import Selected, Workspace
-from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, Stale
 from dbt_cascade.cascade.start import NAMED, Start, horizon_of
 from dbt_cascade.errors import RequestError, UnsafeJobError
@@ -51,21 +51,14 @@ def prepare(
 ) -> Prepared:
     """`as_of` is the present, where the horizon is to move on."""
     graph, now = workspace.graph, datetime.now(timezone.utc)
-    preflight.refuse_another_destination(
-        job, workspace.dbt.destination, graph, workspace.fingerprints
-    )
+    destination = workspace.dbt.destination
+    if elsewhere := preflight.other_destination(job, destination, graph, workspace.fingerprints):
+        raise UnsafeJobError(
+            f"{elsewhere}. Give this run the plan's profile, vars and environment, or plan again."
+        )
     reviewed = remaining(job, done, None)
-    edited = {
-        id_
-        for id_, fingerprint in job.fingerprints.items()
-        if id_ in graph and workspace.fingerprints.of(id_).code != fingerprint.code
-    }
-    replaced = {_replaceable(graph.find(name, "--replace")) for name in to_replace}
-    replaced |= {
-        _replaceable(graph[task.unique_id])
-        for task in reviewed.tasks
-        if task.replaces_table and task.unique_id in graph
-    }
+    edited = _edited(workspace, job)
+    replaced = _replaced(graph, to_replace, reviewed.tasks)
     selected, start = select_again(workspace, job), start_again(workspace, job, as_of)
     if replaced and job.follows_clock:  # The daily default would drop the rows of today.
         start = replace(start, horizon=max(start.horizon, horizon_of(now)))
@@ -99,8 +92,9 @@ def prepare(
         *stale_at_run_time.of_edits(graph, start, edited, {t.unique_id: t.ranges for t in tasks}),
         *stale_at_run_time.of_suspects(graph, start, job.suspect),
     )
-    # The comparison does not defer, so it would take all that was left out for missing.
-    doubted = {} if _defers(job) else to_verify(stale, plan._selection, start, job.scope.verify)
+    # A comparison does not defer, so it would take all that was left out for missing.
+    verify = "none" if _defers(job) else job.scope.verify
+    doubted = to_verify(stale, plan._selection, start, verify)
     doubted = {id_: ranges - job.compared.get(id_, NEVER) for id_, ranges in doubted.items()}
     prepared = replace(
         whole,
@@ -118,11 +112,27 @@ def prepare(
         prepared,
         stale,
         tuple(missing),
-        frozenset() if _defers(job) else frozenset(guessed(plan, start, job.scope.verify) - anew),
+        frozenset(guessed(plan, start, verify) - anew),
         tuple(_notes(missing, _defers(job))),
         tuple(_differences(reviewed, prepared)),
         tuple(entry for entry in stale if entry.unique_id not in (named or ())),
     )
+
+
+def _edited(workspace: Workspace, job: Job) -> set[str]:
+    return {
+        id_
+        for id_, fingerprint in job.fingerprints.items()
+        if id_ in workspace.graph and workspace.fingerprints.of(id_).code != fingerprint.code
+    }
+
+
+def _replaced(graph: Graph, names: Collection[str], left: Sequence[Task]) -> set[Node]:
+    """Those named now, and those that an earlier run was to replace and did not get to."""
+    pending = (task.unique_id for task in left if task.replaces_table)
+    nodes = [graph.find(name, "--replace") for name in names]
+    nodes += [graph[id_] for id_ in pending if id_ in graph]
+    return set(map(_replaceable, nodes))
 
 
 def _plan_on_tables(

@@ -118,9 +118,8 @@ class Project:
 
         With `write=False` nothing is written, and the result's `diff` shows what would be.
         """
-        from dbt_cascade.api.fixing import (
-            find_fixes,
-        )  # It imports sqlglot, which a plan may not need.
+        # It imports sqlglot, which a plan may not need.
+        from dbt_cascade.api.fixing import find_fixes
 
         criteria = read_criteria(select, exclude, selector)
         selection = self._workspace.select(criteria, state, against).selection

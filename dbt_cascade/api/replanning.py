@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timezone
-from pathlib import Path
 
 from dbt_cascade.api.make_plan import assemble
 from dbt_cascade.api.plan_result import Plan
@@ -25,7 +24,7 @@ from dbt_cascade.words import counted, say
 def save(plan: Plan, folder: JobFolder, discard_unfinished: bool) -> tuple[Plan, Job]:
     """Write the plan's job in place of the one in `folder`, and return what was written."""
     job = plan.to_job()  # A plan that cannot be run says so before the folder is touched.
-    refuse_secrets(str(folder.path), public=f"{plan.launch.project_dir} {Path.home()}")
+    refuse_secrets(folder.path, job.launch.project_dir, job.launch.options["target"])
     with folder.locked():
         if not discard_unfinished and (taken := _taking_over(plan, folder)):
             plan, job = taken, taken.to_job()

@@ -25,6 +25,7 @@ Examples:
 Other commands, each with its own --help:
   apply   Build the plan with dbt, or go on with what is left of it.
   resume  Write the job for what a failed or stopped run has left.
+  why     Show how a model follows from its parents, or why a batch is in the plan.
   check   Find mistakes in windows and trims without running anything.
   audit   Compare the stored tables with their SQL, batch by batch.
 

@@ -18,6 +18,7 @@ from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.steps import is_our_script
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs import summary
+from dbt_cascade.outputs.document import DEFAULT_FILE
 from dbt_cascade.project.settings import absolute
 from dbt_cascade.words import say
 
@@ -108,7 +109,7 @@ def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[
     if to.output_file == _STDOUT:
         click.echo(text)
         return {}
-    default = Path(plan.launch.project_dir, "target", "zhao", "dbt_plan.json")
+    default = Path(plan.launch.project_dir, DEFAULT_FILE)
     path = Path(to.output_file).expanduser() if to.output_file else default
     target_dir = Path(plan.launch.results_path).parent
     theirs = (

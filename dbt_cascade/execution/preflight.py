@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
-from dbt_cascade.errors import UnsafeJobError
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.destination import Destination
@@ -15,24 +14,20 @@ from dbt_cascade.project.warehouse.tables import Tables
 from dbt_cascade.time.ranges import DAWN, Ranges, Window
 
 
-def refuse_another_destination(
+def other_destination(
     job: Job, destination: Destination, graph: Graph, fingerprints: Fingerprints
-) -> None:
+) -> str | None:
+    """How the place where this run would build differs from the one that was planned for."""
     planned = job.destination
     if planned and not planned.is_same_as(destination):
         found = destination.label
         if found == planned.label:
             found += " on another server or in another file"
-        raise UnsafeJobError(
-            f"the job was planned for {planned.label}, but this run would build in {found}. "
-            "Name the plan's profile with --profiles-dir, or plan again for this one."
-        )
+        return f"the job was planned for {planned.label}, but this run would build in {found}"
     for id_, fingerprint in job.fingerprints.items():
         if id_ in graph and fingerprints.of(id_).schema != fingerprint.schema:
-            raise UnsafeJobError(
-                f"{graph[id_].name} now goes into another database or schema than the job was "
-                "planned for. Give this run the plan's vars and environment, or plan again."
-            )
+            return f"{graph[id_].name} now goes into another database or schema than was planned"
+    return None
 
 
 def unbuilt(nodes: Iterable[Node], tables: Tables) -> dict[Node, str]:

@@ -40,7 +40,6 @@ def guard(retry: Retry, until_the_end: ExitStack) -> BuildListener | None:
         until_the_end.enter_context(folder.locked())
         can_write = True
     graph = retry.graph()
-    preflight.refuse_another_destination(job, retry.destination, graph, retry.fingerprints)
     queries = dict(_queries(retry, graph))
     if problem := next(_problems(retry, folder, job, graph, queries), None):
         raise UnsafeJobError(f"{problem}. Run `{folder.command('apply', job.launch)}` instead.")
@@ -92,6 +91,8 @@ def _problems(
     retry: Retry, folder: JobFolder, job: Job, graph: Graph, queries: Queries
 ) -> Iterator[str]:
     """The cheapest checks come first, and only the first problem is asked for."""
+    if elsewhere := preflight.other_destination(job, retry.destination, graph, retry.fingerprints):
+        yield elsewhere
     yield from retry.unsafe_flags()
     yield from _changed_models(job, graph, queries)
     ids = {id_ for id_ in (*job.built, *(task.unique_id for task in job.tasks)) if id_ in graph}

@@ -26,6 +26,7 @@ from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import SECOND, date_or_timestamp, timestamp
 
 SCHEMA_VERSION = 1
+DEFAULT_FILE = "target/zhao/dbt_plan.json"
 
 
 def plan_document(

@@ -26,6 +26,7 @@ class Fingerprints:
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
+        self._built_in = {"dbt", f"dbt_{manifest.metadata.adapter_type}", PACKAGE}
         self._codes: dict[str, str] = {}
 
     def of(self, unique_id: str) -> Fingerprint:
@@ -46,12 +47,8 @@ class Fingerprints:
         called = (macros.get(id_) for id_ in sorted(set(node.depends_on.macros)))
         return [
             *(parent for parent in parents if parent and parent.is_ephemeral_model),
-            *(macro for macro in called if macro and not _is_built_in(macro)),
+            *(macro for macro in called if macro and macro.package_name not in self._built_in),
         ]
-
-
-def _is_built_in(macro: Any) -> bool:
-    return macro.package_name in ("dbt", PACKAGE)
 
 
 def _own_parts(node: Any) -> tuple[object, ...]:

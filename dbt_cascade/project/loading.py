@@ -14,6 +14,7 @@ from dbt_cascade.errors import ProjectError
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import explain, invoke, scratch_folder
+from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.project.settings import StrPath, absolute
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def load(options: DbtOptions, given: StrPath | Manifest | None) -> DbtProject:
     from dbt.version import __version__ as dbt_version
 
     root = Path(str(options.values["project_dir"]))
+    refuse_secrets(options.values, root, options.values.get("target"))  # dbt caches its parse.
     target_dir = _target_dir(root, options)
     path = absolute(given) if isinstance(given, str | os.PathLike) else None
     with scratch_folder() as scratch:

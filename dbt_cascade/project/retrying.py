@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprints
 from dbt_cascade.project.graphing import GraphReader
@@ -31,7 +32,7 @@ class Retry:
         self._manifest = adapter.get_macro_resolver()
         self.root = Path(config.project_root).resolve()
         self.target_dir: Path = self.root / config.target_path
-        self.results: Path = self.root / (state or self.target_dir) / "run_results.json"
+        self.results: Path = self.root / (state or self.target_dir) / RESULTS_FILE
         self.excluded: tuple[str, ...] = tuple(self._flags.EXCLUDE)
         self.defers = bool(self._flags.DEFER)
         self.invocation_id: str = get_invocation_id()

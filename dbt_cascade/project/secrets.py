@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from dbt_cascade.errors import RequestError
 
@@ -19,8 +20,9 @@ def scrub(text: str) -> str:
     return text
 
 
-def refuse_secrets(recorded: str, public: str) -> None:
-    """`recorded` is about to be written. A value that stands in `public` is a name, and no secret."""
+def refuse_secrets(record: object, project_dir: object, target: object) -> None:
+    """`record` is about to be written. A value that is part of these names is no secret."""
+    recorded, public = repr(record), f"{project_dir} {Path.home()} {target}"
     held = [
         name
         for name, pattern in _patterns().items()

@@ -17,6 +17,7 @@ from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.naming import ids_by_fqn
 from dbt_cascade.project.runner import invoke, scratch_folder
+from dbt_cascade.project.secrets import scrub
 
 EVERYTHING = "fqn:* source:*"
 
@@ -87,7 +88,8 @@ def list_nodes(
     project: DbtProject, criteria: Criteria, state: Path | None, against: str | None
 ) -> Listing:
     """Call it inside `as_guest`. The latest plain selection is kept, as `dbt ls` is slow."""
-    if not (project.cache_dir and project.selects_eagerly and _is_plain(criteria)):
+    may_keep = _is_plain(criteria) and scrub(criteria.select) == criteria.select
+    if not (project.cache_dir and project.selects_eagerly and may_keep):
         return _ask_dbt(project, criteria, state, against)
     cache = Cache(project.cache_dir / "selection.json", _names_and_edges(project))
     if kept := cache.get("ls", criteria.select):

@@ -179,6 +179,7 @@ def test_a_secret_in_the_profile_is_neither_written_nor_shown(small):
         ["--dbt-args", "--log-path logs/hunter2-hunter2"],
         ["--dbt-args", shlex.join(["--vars", "{pw: 'hunter2''pw'}"])],
         ["--exclude", "hunter2-hunter2"],
+        ["--select", "hunter2-hunter2"],
         ["--job-dir", "hunter2-hunter2"],
     ],
 )

@@ -143,7 +143,7 @@ class Plan:
             start,
             self.origin.follows_clock,
             self._scope,
-            batches_past_horizon(self._selection, start),
+            batches_past_horizon(self._selection, start) if self.outcome.passes_horizon else {},
             self._workspace.dbt.destination,
             {model.unique_id: fingerprints.of(model.unique_id) for model in self if model.is_run},
             frozenset(entry.unique_id for entry in self.stale),

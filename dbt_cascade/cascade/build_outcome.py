@@ -48,7 +48,8 @@ def cascade(
         for id_, change in changes.items()
         if change.ranges and id_ not in planned
     )
-    return Outcome(models, stale, warnings, unplanned=unplanned)
+    passes_horizon = any(change.passes_horizon for change in changes.values())
+    return Outcome(models, stale, warnings, unplanned=unplanned, passes_horizon=passes_horizon)
 
 
 def expanded_windows(

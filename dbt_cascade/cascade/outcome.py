@@ -150,3 +150,5 @@ class Outcome:
     can_run: bool = True
     """False where the dates are only there to be compared with."""
     unplanned: tuple[Unplanned, ...] = ()
+    passes_horizon: bool = False
+    """Whether the change may reach batches that have not begun yet."""

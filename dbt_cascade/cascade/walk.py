@@ -25,6 +25,8 @@ class Change:
     """What its readers follow."""
     is_new_day: bool = False
     """Whether it only comes of a daily plan's new dates, and of no correction of older ones."""
+    passes_horizon: bool = False
+    """Whether a later horizon could give it more."""
 
 
 UNTOUCHED = Change(NEVER, NEVER, NEVER, (), NEVER)
@@ -72,8 +74,9 @@ def _change(
     affected: Ranges,
     is_new_day: bool,
 ) -> Change:
-    given = spread(node, union(cause.ranges for cause in own), start) if own else NEVER
-    affected = spread(node, affected, start)
+    asked = union(cause.ranges for cause in own) if own else NEVER
+    passes = node.is_cumulative or any(r and r.end > start.horizon for r in (asked, affected))
+    given, affected = spread(node, asked, start), spread(node, affected, start)
     if node.unique_id in start.pinned and node.kind is Kind.MICROBATCH:
         ranges, because = given, own
     else:
@@ -81,4 +84,4 @@ def _change(
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, CUMULATIVE))
     handed_on = affected if node.unique_id in start.unchanged else ranges
-    return Change(given, affected, ranges, because, handed_on, is_new_day)
+    return Change(given, affected, ranges, because, handed_on, is_new_day, passes)

@@ -19,6 +19,9 @@ from dbt_cascade.time.text import timestamp
 OURS = "dbt_cascade"
 """The key in `args` under which the job itself stands. dbt passes over it."""
 
+# Results are joined as text, because they are most of a job and nearly all alike.
+_SKIPPED = json.dumps(node_result("skipped")).removesuffix("}")
+
 
 def can_retry(job: Job) -> bool:
     return is_one_stage(job.tasks) and not any(task.replaces_table for task in job.tasks)
@@ -43,28 +46,26 @@ def retry_text(job: Job, ours: dict[str, Any]) -> str:
             event_time_start=timestamp(batches.start), event_time_end=timestamp(batches.end)
         )
     # dbt refuses a file with no results at all.
-    nothing = json.dumps(node_result("operation.dbt_cascade.nothing_to_do", "success"))
+    nothing = json.dumps(
+        {"unique_id": "operation.dbt_cascade.nothing_to_do", **node_result("success")}
+    )
     results = ", ".join(map(_unfinished, job.tasks)) or nothing
     head = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0, "args": args}
-    return _with_text(head, "results", f"[{results}]")
+    return f'{json.dumps(head).removesuffix("}")}, "results": [{results}]}}'
 
 
 def _unfinished(task: Task) -> str:
-    result = node_result(task.unique_id, "skipped")
-    if task.grain is None:
-        return json.dumps(result)
-    batches = _batch_results(task.grain, task.ranges, task.batches_per_query)
-    return _with_text(result, "batch_results", batches)
+    result = f'{_SKIPPED}, "unique_id": {json.dumps(task.unique_id)}'
+    if task.grain:
+        batches = _batch_results(task.grain, task.ranges, task.batches_per_query)
+        result += f', "batch_results": {batches}'
+    return result + "}"
 
 
 @lru_cache(maxsize=64)
 def _batch_results(grain: Grain, ranges: Ranges, batches_per_query: int) -> str:
-    """As text, because this is most of a job and models near each other often share it."""
+    """Models near each other often share it."""
     # dbt ignores `failed` unless some batch succeeded. One of no length will do.
     instant = ranges.start.isoformat()
     failed = pairs(grain.split(ranges, batches_per_query))
     return json.dumps({"successful": [[instant, instant]], "failed": failed})
-
-
-def _with_text(document: dict[str, Any], key: str, json_text: str) -> str:
-    return f'{json.dumps(document).removesuffix("}")}, "{key}": {json_text}}}'

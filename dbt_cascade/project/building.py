@@ -18,11 +18,11 @@ RESULTS_FILE = "run_results.json"
 RESULTS_SCHEMA = "https://schemas.getdbt.com/dbt/run-results/v6.json"
 
 
-def node_result(unique_id: str, status: str) -> dict[str, Any]:
-    """The least that dbt takes as an entry of run_results.json."""
+def node_result(status: str) -> dict[str, Any]:
+    """The least that dbt takes as an entry of run_results.json, but for its `unique_id`."""
     unset = ("message", "failures", "compiled", "compiled_code", "relation_name")
     empty = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
-    return {"unique_id": unique_id, "status": status, **dict.fromkeys(unset), **empty}
+    return {"status": status, **dict.fromkeys(unset), **empty}
 
 
 def build(
@@ -48,7 +48,7 @@ def build(
     command = "test" if all(id_ in manifest.unit_tests for id_ in unique_ids) else "build"
     with scratch_folder() as state, collecting_garbage():
         # No selector takes unique ids, and dbt would search the project once for each name.
-        results = [node_result(id_, "skipped") for id_ in unique_ids]
+        results = [{"unique_id": id_, **node_result("skipped")} for id_ in unique_ids]
         document = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0}
         (state / RESULTS_FILE).write_text(json.dumps({**document, "args": {}, "results": results}))
         args = [command, "--select=result:skipped", *options.for_stage(command, state)]

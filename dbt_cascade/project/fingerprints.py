@@ -68,4 +68,5 @@ def _own_parts(node: Any) -> tuple[object, ...]:
 
 
 def _bare(text: str) -> str:
-    return " ".join(_COMMENT.sub(r"\1", text).split())
+    has_comment = "--" in text or "/*" in text or "{#" in text
+    return " ".join((_COMMENT.sub(r"\1", text) if has_comment else text).split())

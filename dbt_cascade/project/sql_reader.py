@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 _NO_SQL = ModelSql(problem="is not a model")
 _SNAPSHOT = ModelSql(problem="is a snapshot, which dates its rows by when it runs")
 _NOT_SQL = ModelSql(problem="is a Python model")
+_READINGS_BETWEEN_COLLECTIONS = 20
 _PLAIN_NAME = re.compile(r"\w+")
 
 
@@ -47,6 +50,7 @@ class SqlReader(SqlSource):
         self._cache_folder = cache_folder
         self._tables = ParentTables(manifest, Path(config.project_root))
         self._event_columns: dict[str, TimeColumn] = {}
+        self._readings = count(1)
         self._turns = threading.RLock()
 
     def sql(self, graph: Graph, node: Node) -> ModelSql:
@@ -105,6 +109,8 @@ class SqlReader(SqlSource):
         return json.dumps([names, digest([self._env.get(name) for name in names])]) if names else ""
 
     def _read(self, graph: Graph, node: Node, key: str) -> str:
+        if next(self._readings) % _READINGS_BETWEEN_COLLECTIONS == 0:
+            gc.collect(0)  # Syntax trees are cycles, and the command line runs with no collector.
         parents = graph.parents(node)
         tables = [self._tables.of(graph, parent).table for parent in parents]
         rendering = self._renderer.render(

@@ -17,6 +17,7 @@ from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.start import Found
 from dbt_cascade.errors import RequestError
+from dbt_cascade.execution.stale_at_run_time import by_replacing
 from dbt_cascade.outputs.audit_result import ModelAudit
 from dbt_cascade.outputs.audit_table import incurable_in_words, render_audit
 from dbt_cascade.project.selecting import state_methods
@@ -51,9 +52,9 @@ class Audit:
             cause = from_begin(model.node, self.as_of) if model.has_no_table else wrong
             if cause.ranges:
                 causes[model.node.unique_id] = (cause,)
-        message = "its columns are not those of its SQL. Rebuild it with dbt's --full-refresh"
+        message = "its columns are not those of its SQL. To fix that, {}"
         warnings = tuple(
-            PlanWarning(model.name, message, "columns_differ")
+            PlanWarning(model.name, message.format(by_replacing(model.node)), "columns_differ")
             for model in self.models
             if model.only_in_sql or model.only_in_table
         )

@@ -19,6 +19,8 @@ from dbt_cascade.words import some_of
 def by_replacing(node: Node) -> str:
     if node.keeps_history:
         return "it sets `full_refresh: false`, so alter the table yourself"
+    if node.kind is Kind.FULL_REFRESH:
+        return f"rebuild the table with `dbt run -s {quote(node.selector)} --full-refresh`"
     return f"rebuild the table with `dbt-cascade apply --replace {quote(node.name)}`"
 
 

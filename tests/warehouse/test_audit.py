@@ -175,6 +175,22 @@ def test_models_can_be_compared_over_separate_ranges(project):
     assert (result.batch_count, describe_ranges(result.curable)) == (3, "2026-01-02, 2026-01-07")
 
 
+@pytest.mark.slow
+def test_the_advice_for_a_missing_column_cures_it(duckdb_project):
+    project = duckdb_project
+    write_daily(project, 8)
+    build(project, 8)
+    wider = "select *, x + 1 as y from {{ source('raw', 'events') }}"
+    project.write({"models/daily.sql": model(project, wider)})
+
+    assert "`dbt-cascade apply --replace daily`" in (
+        project.cascade("audit", "--plan", *AS_OF, status=1).stderr
+    )
+    project.cascade("apply", "--replace", "daily", *AS_OF)
+
+    assert differing_rows(project, "daily", "select *, x + 1 as y from events") == []
+
+
 @pytest.mark.versions
 def test_finding_and_auditing_work_on_this_dbt(duckdb_project):
     project = duckdb_project

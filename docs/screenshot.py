@@ -30,7 +30,7 @@ def main():
     os.environ["DO_NOT_TRACK"] = "1"
     html = shop_report()
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1360, "height": 635}, device_scale_factor=1.2)
+        page = browser.new_page(viewport={"width": 1480, "height": 650}, device_scale_factor=1.1)
         page.set_content(html)
         page.locator(".row", has_text="revenue_7d").click()
         page.mouse.move(0, 0)

@@ -159,6 +159,8 @@ def test_bars_stand_under_their_utc_dates(show):
     assert bar["x"] == pytest.approx(first["x"], abs=1)
     assert bar["x"] + bar["width"] == pytest.approx(last["x"] + last["width"], abs=1)
     assert page.locator(".mark").all_text_contents() == ["Horizon 2026-07-14", "Requested"]
+    mark, ruler = (page.locator(part).first.bounding_box() for part in (".mark", ".ruler"))
+    assert mark["x"] + mark["width"] <= ruler["x"] + ruler["width"] + 0.5
 
 
 def find_tick(page, label):

@@ -74,13 +74,14 @@ class Ruler {
     const taken = [];
     // Each label goes in the first of its places that is free, or is left to the legend.
     const write = (classes, text, places) => {
-      const length = text.length * LETTER_WIDTH;
+      const mark = this.#put(this.head, `span.mark${classes}`, 0, null, text);
+      const length = mark.getBoundingClientRect().width;
       const left = places(length)
         .map((place) => clamp(place, 0, this.width - length))
         .find((place) => taken.every(([from, to]) => place + length <= from || place >= to));
-      if (left === undefined) return;
+      if (left === undefined) return mark.remove();
       taken.push([left - 8, left + length + 8]);
-      this.#put(this.head, `span.mark${classes}`, left, null, text);
+      mark.style.left = `${left}px`;
     };
     const at = horizon && this.x(horizon.at);
     if (horizon && at >= 0 && at <= this.width) {

@@ -80,9 +80,7 @@ class Workspace:
         command = shell_words(dbt_command or settings.dbt_command, "--dbt-command") or ["dbt"]
         with as_guest():
             options = DbtOptions.gather(root, words, profiles_dir, target, vars)
-            if state:
-                options = options.but(state=str(locate(state, root)))
-            return cls(loading.load(options, manifest), settings, command)
+            return cls(loading.load(_with_state(options, state, root), manifest), settings, command)
 
     @classmethod
     def reopen(
@@ -102,8 +100,7 @@ class Workspace:
         planned_target = recorded["target"] if launch.names_target else recorded.pop("target")
         with as_guest():
             options = DbtOptions.gather(root, words, profiles_dir, target, vars, recorded)
-            if state:
-                options = options.but(state=str(locate(state, root)))
+            options = _with_state(options, state, root)
             dbt = loading.load(options, None)
             if "target" not in options.values and dbt.target != planned_target:
                 dbt = loading.load(options.but(target=planned_target), None)
@@ -166,3 +163,7 @@ class Workspace:
         if listing.lists_tests:
             tests = tuple(test for test in tests if test.unique_id in listing.unique_ids)
         return Selected(Selection(self.graph, ids), tests, tuple(warnings))
+
+
+def _with_state(options: DbtOptions, state: StrPath | None, root: Path) -> DbtOptions:
+    return options.but(state=str(locate(state, root))) if state else options

@@ -10,6 +10,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
+from dbt_cascade.adapters import Adapter
 from dbt_cascade.cascade.node_memo import NodeMemo
 from dbt_cascade.cascade.reach import Declaration, Reach
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
@@ -73,6 +74,7 @@ class Node:
     dbt_lookback: int = 1
     names_this: bool = False
     concurrent_batches: bool | None = None
+    unique_key: tuple[str, ...] = ()
     keeps_history: bool = False
     """It sets `full_refresh: false`, so its old rows may be gone upstream."""
     code: Code = field(default_factory=Code)
@@ -118,7 +120,9 @@ class Node:
 class Graph:
     """Nodes by unique id. Iteration puts parents first, in an order that is always the same."""
 
-    def __init__(self, nodes: Iterable[Node], source: SqlSource | None = None) -> None:
+    def __init__(
+        self, nodes: Iterable[Node], source: SqlSource | None = None, adapter: Adapter | None = None
+    ) -> None:
         # These work on a graph, so they import this module.
         from dbt_cascade.cascade import dimensions, model_sql, time_columns, verdicts
 
@@ -132,6 +136,7 @@ class Graph:
                 f"models read each other in a cycle: {cycle}. Remove one ref."
             ) from None
         self.source = source or model_sql.SqlSource()
+        self.adapter = adapter or Adapter()
         self.time_columns = time_columns.TimeColumns(self)
         self.dimensions = dimensions.Dimensions(self)
         self._judge = verdicts.judge

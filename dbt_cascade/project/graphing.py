@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from dateutil.parser import isoparse
 
+from dbt_cascade.adapters import adapter_of
 from dbt_cascade.cascade.graph import Code, DbtTest, Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import SqlSource
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
@@ -65,7 +66,8 @@ class GraphReader:
         self._shims: dict[str, frozenset[str]] = {}
 
     def graph(self, source: SqlSource) -> Graph:
-        return Graph(map(self._node, self._members.values()), source)
+        adapter = adapter_of(str(self._manifest.metadata.adapter_type))
+        return Graph(map(self._node, self._members.values()), source, adapter)
 
     def tests(self, skipped_types: Collection[str]) -> Iterator[DbtTest]:
         nodes: dict[str, Any] = {**self._manifest.nodes, **self._manifest.unit_tests}
@@ -101,6 +103,7 @@ class GraphReader:
             dbt_lookback=(config.lookback or 0) if is_batched else 1,
             names_this=is_batched and bool(_THIS.search(node.raw_code)) and node.has_this,
             concurrent_batches=config.concurrent_batches if is_batched else None,
+            unique_key=_unique_key(config),
             keeps_history=getattr(config, "full_refresh", None) is False,
             code=self._code(node)
             if node.resource_type == "model" and node.language == "sql"
@@ -184,6 +187,11 @@ class GraphReader:
                 *map(self._reached_from, macro.depends_on.macros)
             )
         return self._reached[macro_id]
+
+
+def _unique_key(config: Any) -> tuple[str, ...]:
+    key = getattr(config, "unique_key", None) or ()
+    return (key,) if isinstance(key, str) else tuple(key)
 
 
 def _begin(begin: object) -> datetime:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ READ_MACROS = frozenset({"wref", "wsource", "window_start", "window_end"})
 OUR_MACROS = READ_MACROS | {"in_batch"}
 
 _BOUNDS = ("event_time_start", "event_time_end")
+_PLAIN_CONFIG = re.compile(
+    r"""\A\s*\{\{\s*config\((?:'[^'\\]*'|"[^"\\]*"|[\w\s=,:.\[\]{}-])*\)\s*\}\}"""
+)
 
 
 class Call(NamedTuple):
@@ -33,6 +37,11 @@ class ModelText(NamedTuple):
     """Whether it names in_batch() or a bound of the batch, which the macros' guard asks for."""
 
 
+def without_plain_config(text: str) -> str:
+    """A first config() that calls nothing gives no text, and is often most of a model's Jinja."""
+    return _PLAIN_CONFIG.sub("", text)
+
+
 def text_of(graph: Graph, node: Node) -> ModelText:
     """`read_text`, kept between runs: a parse costs more than all else that a plan does for a model."""
     calls, names_trim = graph.source.remember("calls", node, lambda: read_text(node.code.text))
@@ -41,7 +50,7 @@ def text_of(graph: Graph, node: Node) -> ModelText:
 
 def read_text(text: str) -> ModelText:
     try:
-        tree = JINJA.parse(text)
+        tree = JINJA.parse(without_plain_config(text))
     except TemplateSyntaxError:  # dbt has its own words for that.
         return ModelText()
     own_names = {name.name for name in tree.find_all(jinja.Name) if name.ctx != "load"}

@@ -37,7 +37,7 @@ def refuse_secrets(record: object, project_dir: object, target: object) -> None:
 
 def _patterns() -> dict[str, re.Pattern[str]]:
     """Each matches a secret however often it was quoted."""
-    values = {name: value.strip() for name, value in os.environ.items() if name.startswith(PREFIX)}
+    values = {name: os.environ[name].strip() for name in os.environ if name.startswith(PREFIX)}
     return {
         name: re.compile(
             _ESCAPED.join(map(re.escape, re.split(f"(?:{_ESCAPABLE.pattern})+", value)))

@@ -11,6 +11,7 @@ from dbt_common.clients.jinja import get_environment
 
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.cascade.model_sql import Way
+from dbt_cascade.cascade.model_text import without_plain_config
 from dbt_cascade.project.rendering.attempt import Attempt
 from dbt_cascade.project.rendering.batch_bounds import for_any_batch, sample_batches
 from dbt_cascade.project.rendering.context import Builtins, Context, macros_with_stand_ins
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _BYTE_ORDER_MARK = "\ufeff"
-# A first config() that calls nothing gives no text, and is often most of what Jinja would compile.
-_PLAIN_CONFIG = re.compile(
-    r"""\A\s*\{\{\s*config\((?:'[^'\\]*'|"[^"\\]*"|[\w\s=,:.\[\]{}-])*\)\s*\}\}"""
-)
 _HAS_NO_ALIAS = (
     r"(?=\s*(?:[,)]|$)|\s+(?i:where|join|left|right|inner|full|cross|natural|asof|on|using|group"
     r"|having|qualify|window|order|limit|union|except|intersect)\b)"
@@ -74,7 +71,7 @@ class Renderer:
         self._builtins.attempt = attempt
         rendering = Rendering(env_vars=attempt.env_vars)
         try:
-            template = self._jinja.from_string(_PLAIN_CONFIG.sub("", node.code.text))
+            template = self._jinja.from_string(without_plain_config(node.code.text))
             statements = _statements(template, attempt)
             if node.runs_in_batches and attempt.asks_if_incremental:
                 attempt.incremental = True

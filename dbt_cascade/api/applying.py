@@ -102,6 +102,7 @@ class Run:
                 return Applied()
             with ignoring_unsafe_variables(say):
                 workspace = Workspace.reopen(job.launch, **loading)
+                workspace.timings.keep(history.timed)  # A run that was killed has kept none.
                 present = present or job.present(datetime.now(timezone.utc))
                 prepared = self._prepare(workspace, job, history.done, present)
                 if job.compared and prepared.differences:  # That may undo what was compared.

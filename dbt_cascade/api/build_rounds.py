@@ -60,7 +60,9 @@ def work_through(
             try:
                 runner.run()
             finally:
-                rest = remaining(job, journal.read().done, None)
+                history = journal.read()
+                workspace.timings.keep(history.timed)
+                rest = remaining(job, history.done, None)
                 applied = _with_round(applied, prepared, rest, runner.failures, workspace)
             is_held_up = not {t.unique_id for t in ready}.isdisjoint(
                 t.unique_id for t in rest.tasks

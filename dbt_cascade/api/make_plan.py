@@ -81,7 +81,13 @@ def assemble(
     """Every plan is made here, so this is where it is checked before anything records it."""
     launch, dbt = workspace.launch, workspace.dbt
     refuse_secrets((launch, scope, origin.selection, origin.manifest_path), dbt.root, dbt.target)
-    outcome = cascade(selected.selection, origin.start, origin.max_days, launch.standalone_command)
+    outcome = cascade(
+        selected.selection,
+        origin.start,
+        origin.max_days,
+        launch.standalone_command,
+        workspace.timings.seconds_per_batch,
+    )
     if is_checked:
         warnings = (*selected.warnings, *outcome.warnings, *_findings(workspace, outcome))
         outcome = replace(outcome, warnings=warnings)

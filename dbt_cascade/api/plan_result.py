@@ -24,6 +24,7 @@ from dbt_cascade.execution.verifying import to_verify
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs.document import plan_document
 from dbt_cascade.outputs.origin import Origin
+from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.outputs.tree import render_tree
 from dbt_cascade.project.settings import StrPath
 
@@ -60,6 +61,11 @@ class Plan:
     @property
     def warnings(self) -> tuple[PlanWarning, ...]:
         return self.outcome.warnings
+
+    @cached_property
+    def totals(self) -> Totals:
+        """The batches, queries and days read, beside those of one wide dbt window."""
+        return Totals.of(self.models, self._selection.graph)
 
     @cached_property
     def to_verify(self) -> tuple[NodeRanges, ...]:
@@ -108,7 +114,9 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """The plan JSON."""
-        return plan_document(self.origin, self.launch, self.outcome, self.steps, self.to_verify)
+        return plan_document(
+            self.origin, self.launch, self.outcome, self.totals, self.steps, self.to_verify
+        )
 
     def to_html(self) -> str:
         """A self-contained page on which to review the plan."""

@@ -10,7 +10,7 @@ from dbt_cascade.errors import RequestError
 from dbt_cascade.execution.verifying import Verify, read_verify
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import StrPath
-from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges, Window
+from dbt_cascade.time.ranges import ALWAYS, Ranges, Window, union
 from dbt_cascade.time.text import When, parse_as_of, parse_range, parse_window
 
 Words = str | Sequence[str]
@@ -131,11 +131,11 @@ def _changes(changed: Changed) -> dict[str, Ranges]:
             text.partition("=") for text in ([changed] if isinstance(changed, str) else changed)
         )
         pairs = [(name, spans if has_range else None) for name, has_range, spans in parts]
-    changes: dict[str, Ranges] = {}
+    changes: dict[str, list[Ranges]] = {}
     for name, spans in pairs:
         name = name.strip()
-        changes[name] = changes.get(name, NEVER) | _ranges(spans, f"--changed {name}")
-    return changes
+        changes.setdefault(name, []).append(_ranges(spans, f"--changed {name}"))
+    return {name: union(each) for name, each in changes.items()}
 
 
 def _ranges(spans: Span | Iterable[Span] | None, option: str) -> Ranges:

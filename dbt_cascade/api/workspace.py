@@ -24,6 +24,7 @@ from dbt_cascade.project.runner import as_guest
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import Settings, StrPath, find_project, read_settings, shell_words
 from dbt_cascade.project.sql_reader import SqlReader
+from dbt_cascade.project.timings import Timings
 from dbt_cascade.project.unknown_macros import UnknownMacros
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Workspace:
             names_target="target" in options.values,
         )
         self.fingerprints = Fingerprints(dbt.manifest)
+        self.timings = Timings(dbt)
         self.tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}
         self._findings: dict[Node, list[Finding]] = {}

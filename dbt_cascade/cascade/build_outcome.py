@@ -8,6 +8,7 @@ from math import ceil
 
 from dbt_cascade.cascade.doubt import possibly_stale
 from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.merging import Pace, batches_per_query, untimed
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Unplanned
 from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
 from dbt_cascade.cascade.staleness import left_stale
@@ -26,10 +27,11 @@ def cascade(
     start: Start,
     max_days: int = DEFAULT_MAX_DAYS,
     as_command: AsCommand = plain_dbt,
+    pace: Pace = untimed,
 ) -> Outcome:
     changes = walk(selection.graph, start)
     faults = _faults(selection, start, changes)
-    models = _planned_models(selection, changes)
+    models = _planned_models(selection, changes, pace)
     _refuse_too_many_batches(models)
     stale = (
         *left_stale(selection, start, changes, as_command),
@@ -83,7 +85,7 @@ def _faults(selection: Selection, start: Start, changes: Mapping[str, Change]) -
 
 
 def _planned_models(
-    selection: Selection, changes: Mapping[str, Change]
+    selection: Selection, changes: Mapping[str, Change], pace: Pace
 ) -> tuple[PlannedModel, ...]:
     graph = selection.graph
     planned = {
@@ -99,6 +101,9 @@ def _planned_models(
             selection.layers[id_],
             tuple([graph[parent].name for parent in nearest[id_]]),
             change.because,
+            batches_per_query(graph, graph[id_], change.ranges, pace)
+            if graph[id_].kind is Kind.MICROBATCH
+            else 1,
         )
         for id_, change in planned.items()
     ]

@@ -36,6 +36,6 @@ def _cumulative(node: Node) -> Iterator[Problem]:
     if node.may_run_concurrently:
         message = "it is cumulative, but dbt may run its batches at the same time."
         yield Problem("cumulative_concurrent", message, "Set `concurrent_batches: false`.", True)
-    if node.declaration.merge_batches > 1:
+    if node.asks_to_merge:
         message = "it is cumulative, so its batches are never merged."
         yield Problem("cumulative_merged", message, "Remove `merge_batches`.", False)

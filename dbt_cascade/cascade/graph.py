@@ -75,6 +75,8 @@ class Node:
     names_this: bool = False
     concurrent_batches: bool | None = None
     unique_key: tuple[str, ...] = ()
+    has_own_write: bool = False
+    """Hooks, static partitions or the project's own macros decide how a batch is written."""
     keeps_history: bool = False
     """It sets `full_refresh: false`, so its old rows may be gone upstream."""
     code: Code = field(default_factory=Code)
@@ -110,8 +112,8 @@ class Node:
         return not self.names_this if self.concurrent_batches is None else self.concurrent_batches
 
     @property
-    def batches_per_query(self) -> int:
-        return 1 if self.is_cumulative else self.declaration.merge_batches
+    def asks_to_merge(self) -> bool:
+        return (self.declaration.merge_batches or 1) > 1
 
     def reach(self, parent: Node) -> Reach:
         return self.declaration.reach(parent.override_keys)

@@ -86,6 +86,7 @@ class PlannedModel(NodeRanges):
     layer: int
     depends_on: tuple[str, ...]
     because: tuple[Cause, ...]
+    batches_per_query: int = 1
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -107,8 +108,8 @@ class PlannedModel(NodeRanges):
 
     @property
     def query_count(self) -> int:
-        """The batch queries that the job sends: fewer than the batches under `merge_batches`."""
-        size = self.node.batches_per_query
+        """The batch queries that the job sends: fewer than the batches where those are merged."""
+        size = self.batches_per_query
         if size == 1 or self.action != "batches":
             return self.batch_count
         return sum(-(-self.node.batch_size.count(Ranges([w])) // size) for w in self.ranges)

@@ -163,7 +163,7 @@ class Declaration:
     back_overrides: Mapping[str, Amount] = field(default_factory=dict)
     ahead_overrides: Mapping[str, Amount] = field(default_factory=dict)
     cumulative: bool | None = None
-    merge_batches: int = 1
+    merge_batches: int | None = None
     trimmed: bool = False
     sparse: bool = False
     audit: bool = True

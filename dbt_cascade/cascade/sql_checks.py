@@ -80,7 +80,7 @@ def merge_safety(graph: Graph, node: Node) -> MergeSafety:
 
 
 def merge_problems(graph: Graph, node: Node) -> Iterator[Problem]:
-    if node.batches_per_query > 1 and (safety := merge_safety(graph, node)).verdict == "unsafe":
+    if node.asks_to_merge and (safety := merge_safety(graph, node)).verdict == "unsafe":
         message = f"it sets merge_batches, but {safety.reason}, so merged batches give other rows."
         fragment = as_written(safety.fragment, graph.parents(node))
         yield Problem("merge_unsafe", message, "Set `merge_batches: 1` on it.", True, fragment)

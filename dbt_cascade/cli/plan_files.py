@@ -91,7 +91,11 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool =
     say(*summary.warning_lines(plan.warnings, () if runs_now else plan.stale))
     say(
         *summary.aligned(
-            {**summary.totals_rows(plan.outcome), **summary.verify_row(plan.to_verify), **rows}
+            {
+                **summary.totals_rows(plan.outcome, plan.totals),
+                **summary.verify_row(plan.to_verify),
+                **rows,
+            }
         )
     )
 

@@ -30,6 +30,8 @@ class History:
     runs: set[str] = field(default_factory=set)
     done: list[Done] = field(default_factory=list)
     failed_tests: set[str] = field(default_factory=set)
+    timed: list[tuple[str, Window, float]] = field(default_factory=list)
+    """Each query of a microbatch model, with its seconds."""
 
 
 class Journal:
@@ -68,6 +70,8 @@ class Journal:
         else:
             bounds = [datetime.fromisoformat(bound) for bound in entry.get("batch", ())]
             history.done.append(Done(entry["done"], Window(*bounds) if bounds else None))
+            if bounds:
+                history.timed.append((entry["done"], Window(*bounds), float(entry["seconds"])))
 
     def _lines(self) -> Iterator[bytes]:
         with suppress(FileNotFoundError), self._path.open("rb") as file:

@@ -12,6 +12,7 @@ from pathlib import Path
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.checks import check_node
 from dbt_cascade.cascade.graph import Graph, Kind
+from dbt_cascade.cascade.merging import most_batches
 from dbt_cascade.cascade.start import Selection, Start, writable
 from dbt_cascade.errors import OutputError, ResumeError, UnsafeJobError
 from dbt_cascade.execution import preflight
@@ -152,7 +153,7 @@ def _changed_models(job: Job, graph: Graph, queries: Queries) -> Iterator[str]:
             yield f"{node.name} is now built by the {node.batch_size.word}"
         elif windows and windows[0].start < node.batch_size.floor(node.begin):
             yield f"it would build {node.name} before its begin"
-        elif windows and task.batches_per_query > node.batches_per_query:
+        elif windows and task.batches_per_query > most_batches(graph, node):
             yield f"it would merge batches of {node.name}, which no longer allows that"
 
 

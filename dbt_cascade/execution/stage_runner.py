@@ -16,7 +16,7 @@ from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import explain
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
-from dbt_cascade.words import say
+from dbt_cascade.words import say, some_of
 
 _SECONDS_BETWEEN_REPORTS = 15
 
@@ -34,6 +34,8 @@ class StageRunner:
     def __post_init__(self) -> None:
         self._tasks = {task.unique_id: task for task in self.job.tasks}
         self._built: dict[str, Ranges] = {}
+        self._failed_queries: set[tuple[str, Window]] = set()
+        self._merged_failures: set[str] = set()
         self._turn = threading.Lock()
         self._reported_at = time.monotonic()
 
@@ -41,24 +43,37 @@ class StageRunner:
         """Call it inside `as_guest`."""
         self.journal.start(APPLY)
         is_staged = not is_one_stage(self.job.tasks)
-        for number, stage in enumerate(stages(self.job.tasks, self._built), start=1):
+        all_stages = stages(self.job.tasks, self._built, self._failed_queries)
+        for number, stage in enumerate(all_stages, start=1):
             if self.is_due() or "dbt" in self.failures:
                 break
-            say(f"{f'stage {number}' if is_staged else 'building'}: {amount_of(stage)}")
+            label = f"stage {number}" if is_staged or number > 1 else "building"
+            say(f"{label}: {amount_of([part.task for part in stage])}")
+            if number == 1 and any(task.batch_count > len(queries) for task, queries in stage):
+                say("note: dbt's log shows merged batches as one, under the first of their dates")
             self._run_stage(stage)
 
     def _run_stage(self, stage: Stage) -> None:
-        batches = {task.unique_id: list(task.queries()) for task in stage if task.grain}
+        batches = {task.unique_id: queries for task, queries in stage if queries}
+        if split := [self._tasks[id_].name for id_ in batches if id_ in self._merged_failures]:
+            say(f"note: a merged query of {some_of(split)} failed, so it runs again in pieces")
         listener = BuildListener(batches, self._record, self.journal.record_failed_test)
         error = build(
             self.project,
             DbtOptions(self.job.launch.options, frozenset()),
-            [task.unique_id for task in stage],
+            [task.unique_id for task, _ in stage],
             batches,
-            [task.unique_id for task in stage if task.replaces_table],
+            [task.unique_id for task, _ in stage if task.replaces_table],
             CleanStop(self.is_due, listener),
         )
+        self._failed_queries |= listener.failed_queries
+        self._merged_failures = {
+            id_ for id_, query in listener.failed_queries if self._tasks[id_].is_merged(query)
+        }
         self.failures.update(listener.failures)
+        for id_ in batches:
+            if self._built.get(id_) == self._tasks[id_].ranges:  # In smaller queries it worked.
+                self.failures.pop(id_, None)
         if error:
             self.failures["dbt"] = explain(error)
 

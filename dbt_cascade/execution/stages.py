@@ -2,63 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
 from dbt_cascade.execution.tasks import Task, TaskKind
-from dbt_cascade.time.ranges import NEVER, Ranges
+from dbt_cascade.time.ranges import NEVER, Ranges, Window
 
 MOST_QUERIES = 400
 """For one model in one stage, since each of its batches costs dbt more as the list grows."""
+_PIECES = 8
+"""A merged query that fails is cut into this many. Halves would take many more stages."""
 
-Stage = tuple[Task, ...]
+
+class Part(NamedTuple):
+    """What one stage holds of a task."""
+
+    task: Task
+    queries: tuple[Window, ...] = ()
+
+
+Stage = tuple[Part, ...]
 
 
 def is_one_stage(tasks: Iterable[Task]) -> bool:
-    return all(_first_part(task) is task for task in tasks)
-
-
-def stages(tasks: Sequence[Task], built: Mapping[str, Ranges]) -> Iterator[Stage]:
-    """The caller runs each stage, and adds what that finished to `built` before the next.
-
-    As in dbt, a failure holds back only what is below it, and a model's other batches go on
-    unless it is cumulative or none has succeeded.
-    """
-    waiting = {task.unique_id: task for task in tasks}
-    failed: set[str] = set()
-    while stage := _next_stage(waiting, failed):
-        yield stage
-        for part in stage:
-            id_ = part.unique_id
-            rest, done = waiting[id_].ranges - part.ranges, part.ranges & built.get(id_, NEVER)
-            if done != part.ranges:
-                failed.add(id_)
-            if rest and done and not (id_ in failed and part.is_cumulative):
-                waiting[id_] = replace(waiting[id_], ranges=rest, replaces_table=False)
-            else:
-                del waiting[id_]
-
-
-def _next_stage(waiting: Mapping[str, Task], failed: set[str]) -> Stage:
-    stage: dict[str, Task] = {}
-    unready = set(failed)
-    for id_, task in waiting.items():
-        if task.kind is TaskKind.UNIT_TEST:
-            if not stage.keys().isdisjoint(task.after):  # dbt runs it just before its model.
-                stage[id_] = task
-        elif unready.isdisjoint(task.after):
-            stage[id_] = _first_part(task)
-        if stage.get(id_) is not task:
-            unready.add(id_)
-    # What may remain is a unit test whose model an earlier run has built.
-    return tuple(stage.values()) or tuple(
-        task for task in waiting.values() if task.kind is TaskKind.UNIT_TEST and not task.after
+    return not any(
+        task.batch_count > MOST_QUERIES and any(islice(task.queries(), MOST_QUERIES, None))
+        for task in tasks
     )
 
 
-def _first_part(task: Task) -> Task:
-    if task.batch_count <= MOST_QUERIES:
-        return task
-    part = Ranges(islice(task.queries(), MOST_QUERIES))
-    return task if part == task.ranges else replace(task, ranges=part)
+def stages(
+    tasks: Sequence[Task],
+    built: Mapping[str, Ranges],
+    failed_queries: Collection[tuple[str, Window]],
+) -> Iterator[Stage]:
+    """The caller runs each stage, and adds to `built` and `failed_queries` before the next.
+
+    As in dbt, a failure holds back only what is below it.
+    """
+    waiting = {task.unique_id: _Pending(task, list(task.queries())) for task in tasks}
+    failed: set[str] = set()
+    while stage := _next_stage(waiting, failed):
+        yield stage
+        skipped: set[str] = set()
+        for part in stage:
+            id_, pending = part.task.unique_id, waiting[part.task.unique_id]
+            holders = (skipped,) if part.task.kind is TaskKind.UNIT_TEST else (waiting, failed)
+            if any(other in ids for ids in holders for other in part.task.after):
+                skipped.add(id_)
+                continue
+            pending.saw(part, built.get(id_, NEVER), failed_queries)
+            if pending.has_failed:
+                failed.add(id_)
+            if not pending.queries:
+                del waiting[id_]
+
+
+@dataclass
+class _Pending:
+    task: Task
+    queries: list[Window] = field(default_factory=list)
+    has_failed: bool = False
+    _bad_in_a_row: int = 0
+
+    @property
+    def next_part(self) -> Part:
+        if not self.queries:
+            return Part(self.task)
+        queries = tuple(self.queries[:MOST_QUERIES])
+        return Part(replace(self.task, ranges=Ranges(queries)), queries)
+
+    def saw(
+        self, part: Part, built: Ranges, failed_queries: Collection[tuple[str, Window]]
+    ) -> None:
+        task = self.task
+        if task.grain is None:
+            self.has_failed = not built
+            return
+        unbuilt = [query for query in part.queries if Ranges([query]) - built]
+        bad = {query for query in unbuilt if (task.unique_id, query) in failed_queries}
+        pieces = {query: self._pieces(query) for query in bad}
+        self.queries[: len(part.queries)] = [p for q in unbuilt for p in pieces.get(q, [q])]
+        self.task = replace(task, replaces_table=task.replaces_table and not built)
+        has_bad_batch = [] in pieces.values()
+        is_stuck = len(unbuilt) == len(part.queries)
+        self._bad_in_a_row = self._bad_in_a_row + has_bad_batch if is_stuck else 0
+        self.has_failed |= has_bad_batch
+        if (unbuilt and not bad) or self._is_hopeless(built):
+            self.has_failed, self.queries = True, []
+
+    def _pieces(self, query: Window) -> list[Window]:
+        grain = self.task.grain
+        assert grain is not None
+        count = grain.count(Ranges([query]))
+        return list(grain.split(Ranges([query]), -(-count // _PIECES))) if count > 1 else []
+
+    def _is_hopeless(self, built: Ranges) -> bool:
+        """dbt skips a model's other batches once the first has failed. A merged model tries on."""
+        if self.task.is_cumulative:
+            return self.has_failed
+        chances = 1 if self.task.batches_per_query == 1 else _PIECES if built else 2
+        return self._bad_in_a_row >= chances
+
+
+def _next_stage(waiting: Mapping[str, _Pending], failed: set[str]) -> Stage:
+    stage: dict[str, Part] = {}
+    unready = set(failed)
+    for id_, pending in waiting.items():
+        task = pending.task
+        if task.kind is TaskKind.UNIT_TEST:
+            if not stage.keys().isdisjoint(task.after):  # dbt runs it just before its model.
+                stage[id_] = Part(task)
+        elif unready.isdisjoint(task.after):
+            stage[id_] = pending.next_part
+        if id_ not in stage or len(pending.queries) > MOST_QUERIES:
+            unready.add(id_)
+    # What may remain is a unit test whose model an earlier run has built.
+    return tuple(stage.values()) or tuple(
+        Part(pending.task)
+        for pending in waiting.values()
+        if pending.task.kind is TaskKind.UNIT_TEST and not pending.task.after
+    )

@@ -45,7 +45,7 @@ class Task:
         node = model.node
         if model.action != "batches":
             return cls(node.unique_id, node.name, TaskKind.WHOLE, after, model.ranges)
-        batching = node.batch_size, node.batches_per_query, node.is_cumulative
+        batching = node.batch_size, model.batches_per_query, node.is_cumulative
         return cls(node.unique_id, node.name, TaskKind.BATCHES, after, model.ranges, *batching)
 
     def __str__(self) -> str:
@@ -60,6 +60,9 @@ class Task:
     @property
     def batch_count(self) -> int:
         return self.grain.count(self.ranges) if self.grain else 0
+
+    def is_merged(self, query: Window) -> bool:
+        return self.grain is not None and self.grain.count(Ranges([query])) > 1
 
     def queries(self) -> Iterator[Window]:
         """The batches as dbt gets them: each pair of bounds is one query."""

@@ -106,5 +106,7 @@ def _report(asked: Plan, prepared: Prepared, log: Logger) -> None:
     for stale in prepared.stale:
         for line in summary.warning_lines((), [stale]):
             log.warning(line.removeprefix("warning: "))
-    for label, total in summary.totals_rows(replace(plan.outcome, stale=prepared.stale)).items():
+    for label, total in summary.totals_rows(
+        replace(plan.outcome, stale=prepared.stale), plan.totals
+    ).items():
         log.info(f"{label}: {total}")

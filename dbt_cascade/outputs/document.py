@@ -33,11 +33,12 @@ def plan_document(
     origin: Origin,
     launch: Launch,
     outcome: Outcome,
+    totals: Totals,
     steps: Sequence[Step],
     to_verify: Sequence[NodeRanges],
 ) -> dict[str, Any]:
     return {
-        "metadata": _metadata(origin, launch, outcome),
+        "metadata": _metadata(origin, launch, outcome, totals),
         "models": [_model(model) for model in outcome.models],
         "unplanned": [_unplanned(node) for node in outcome.unplanned],
         "stale": [_stale(entry) for entry in outcome.stale],
@@ -62,7 +63,7 @@ def doubt_document(doubt: Doubt | None) -> dict[str, str] | None:
     }
 
 
-def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any]:
+def _metadata(origin: Origin, launch: Launch, outcome: Outcome, totals: Totals) -> dict[str, Any]:
     start = origin.start
     return {
         "schema_version": SCHEMA_VERSION,
@@ -83,7 +84,7 @@ def _metadata(origin: Origin, launch: Launch, outcome: Outcome) -> dict[str, Any
         "target": launch.options["target"],
         "as_of": timestamp(origin.as_of),
         "horizon": timestamp(start.horizon),
-        "totals": asdict(Totals.of(outcome.models)),
+        "totals": asdict(totals),
     }
 
 

@@ -42,21 +42,22 @@ def warning_lines(warnings: Sequence[PlanWarning], stale: Sequence[Stale] = ()) 
             yield f"warning: {entry.name}: {message}{_likewise([e.name for e in entries[1:]])}"
 
 
-def totals_rows(outcome: Outcome) -> dict[str, str]:
+def totals_rows(outcome: Outcome, totals: Totals) -> dict[str, str]:
     if not outcome.can_run:
         return {}
-    models, stale = outcome.models, outcome.stale
-    totals = Totals.of(models)
-    if not models:
-        rows = {"planned": "nothing: the change reaches no selected model"}
-    else:
-        work = counted(totals.batches, "batch")
-        if totals.queries < totals.batches:
-            work += f" in {counted(totals.queries, 'query')}"
-        if totals.batches < totals.wide_window_batches:
-            work += f" (one wide window would run {totals.wide_window_batches:,})"
-        rows = {"planned": f"{counted(totals.models, 'model')}, {work}"}
-    return {**rows, "left stale": _stale_total(stale)}
+    rows = {"planned": "nothing: the change reaches no selected model"}
+    if outcome.models:
+        rows["planned"] = f"{counted(totals.models, 'model')}, {counted(totals.batches, 'batch')}"
+    if totals.batches < totals.wide_window_batches:
+        rows["planned"] += f" (one wide window would run {totals.wide_window_batches:,})"
+    if totals.batches:
+        queries, days = counted(totals.queries, "query"), counted(totals.days_read, "day")
+        rows["cost"] = f"{queries}, {days} of upstream data read"
+        wide = totals.wide_window_batches, totals.wide_window_days_read
+        if wide != (totals.queries, totals.days_read):
+            queries, days = counted(wide[0], "query"), counted(wide[1], "day")
+            rows["cost"] += f" (one wide window: {queries}, {days})"
+    return {**rows, "left stale": _stale_total(outcome.stale)}
 
 
 def verify_row(to_verify: Sequence[NodeRanges]) -> dict[str, str]:

@@ -25,7 +25,7 @@ def _remarks(model: PlannedModel, is_stale: bool) -> list[str]:
     remarks = [_ACTION_REMARKS[model.action]] if model.action in _ACTION_REMARKS else []
     if model.node.is_cumulative:
         remarks.append("cumulative")
-    if model.query_count < model.batch_count:
+    if model.node.asks_to_merge and model.query_count < model.batch_count:
         remarks.append(f"{model.batch_count} batches in {counted(model.query_count, 'query')}")
     if is_stale and model.action != "manual":
         remarks.append("partly stale")

@@ -32,6 +32,7 @@ class BuildListener:
         self._on_failed_test = on_failed_test
         self.failures: dict[str, str] = {}
         """dbt's first message for each node or hook that failed, by unique id."""
+        self.failed_queries: set[tuple[str, Window]] = set()
 
     def __call__(self, event: Any) -> None:
         name = event.info.name
@@ -40,6 +41,8 @@ class BuildListener:
             id_ = data.node_info.unique_id
             if data.node_info.node_status == "success" and data.status != "skipped":
                 self._on_done(id_, self._batches[id_][data.batch_index - 1], data.execution_time)
+            elif data.status == "error":
+                self.failed_queries.add((id_, self._batches[id_][data.batch_index - 1]))
         elif name == "NodeFinished":
             id_, result = event.data.node_info.unique_id, event.data.run_result
             if result.status in _FAILED:

@@ -35,7 +35,7 @@ def read_declaration(block: Any) -> Declaration:
         Reach(back, ahead, _offsets(block, has_window=bool(back or ahead))),
         back_overrides,
         ahead_overrides,
-        merge_batches=_whole(block.get("merge_batches", 1)),
+        merge_batches=_whole(block["merge_batches"]) if "merge_batches" in block else None,
         is_written=any(key in block for key in _WINDOW_KEYS),
         **switches,
     )

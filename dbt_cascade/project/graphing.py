@@ -19,6 +19,7 @@ from dbt_cascade.cascade.reach import Declaration, Reach, Side
 from dbt_cascade.errors import ModelError, suggestion
 from dbt_cascade.project import naming
 from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.project.macro_texts import MacroTexts
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN
 
@@ -42,6 +43,8 @@ _NOT_MODELS = {
 _GRAINS = {grain.word: grain for grain in (Grain.HOUR, Grain.DAY, Grain.MONTH, Grain.YEAR)}
 # What a model with an invalid block may read, for all that we know.
 _READS_EVERYTHING = Declaration(Reach(Side("all"), Side("all")), is_written=True)
+_BATCH = re.compile(r"event_time_(start|end)|\.batch\b|\b(in_batch|window_start|window_end)\b")
+_WRITES = re.compile(r"get_incremental_microbatch_sql$|^materialization_incremental_")
 _THIS = re.compile(r"\bthis\b")
 
 
@@ -104,6 +107,7 @@ class GraphReader:
             names_this=is_batched and bool(_THIS.search(node.raw_code)) and node.has_this,
             concurrent_batches=config.concurrent_batches if is_batched else None,
             unique_key=_unique_key(config),
+            has_own_write=is_batched and self._has_own_write(config),
             keeps_history=getattr(config, "full_refresh", None) is False,
             code=self._code(node)
             if node.resource_type == "model" and node.language == "sql"
@@ -111,6 +115,23 @@ class GraphReader:
             declaration=declaration,
             fault=fault,
         )
+
+    def _has_own_write(self, config: Any) -> bool:
+        hooks = (*config.pre_hook, *config.post_hook)
+        follows_batch = any(self._may_use_batch(hook.sql) for hook in hooks)
+        return follows_batch or "partitions" in config._extra or self._overrides_writes
+
+    def _may_use_batch(self, hook: str) -> bool:
+        """A hook runs in the first or the last batch only, and so would see other bounds."""
+        return any(_BATCH.search(text) for text in self._macro_texts.with_called(hook))
+
+    @cached_property
+    def _macro_texts(self) -> MacroTexts:
+        return MacroTexts(self._manifest)
+
+    @cached_property
+    def _overrides_writes(self) -> bool:
+        return any(_WRITES.search(name) for name in self._macro_texts.names)
 
     def _parents(self, node: Any) -> tuple[str, ...]:
         ids = getattr(node, "depends_on_nodes", ())

@@ -28,6 +28,10 @@ class Grain(Enum):
     def named(cls, word: str) -> Grain:
         return cls[word.strip().upper().removesuffix("S")]
 
+    @property
+    def usual_length(self) -> timedelta:
+        return self._length + timedelta(days=30.4) * self._months
+
     def floor(self, instant: datetime) -> datetime:
         if instant >= DUSK:
             return DUSK

@@ -26,6 +26,7 @@ def test_a_plan_from_another_folder(small, tmp_path):
     assert finished.stdout == f"{TREE}\n"
     assert finished.stderr.splitlines() == [
         "planned      2 models, 8 batches (one wide window would run 14)",
+        "cost         2 queries, 14 days of upstream data read (one wide window: 14 queries, 56 days)",
         "left stale   nothing",
         f"plan JSON    project/{PLAN}",
         f"dbt alone    uv run dbt retry --state {job} {folders} --target other --threads 3",
@@ -42,7 +43,7 @@ def test_a_plan_from_another_folder(small, tmp_path):
             "action": "batches",
         },
         **{"lookback": 6, "lookback_unit": "day", "lookahead": 0, "lookahead_unit": "day"},
-        **{"batch_size": "day", "batch_count": 7, "query_count": 7},
+        **{"batch_size": "day", "batch_count": 7, "query_count": 1},
         "windows": [{"start": "2026-07-01T00:00:00", "end": "2026-07-08T00:00:00"}],
         **{"event_time_start": "2026-07-01", "event_time_end": "2026-07-07T23:59:59"},
         "because": [

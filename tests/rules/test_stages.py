@@ -22,36 +22,66 @@ def random_tasks(dice):
             tasks.append(Task(name, name, dice.choice([TaskKind.WHOLE, TaskKind.TEST]), after))
         else:
             days = Ranges.between(FIRST, FIRST + timedelta(days=dice.randint(1, 12)))
-            batching = Grain.DAY, dice.choice([1, 2]), dice.random() < 0.3
+            size = dice.choice([1, 2, 10])
+            batching = Grain.DAY, size, size == 1 and dice.random() < 0.5
             tasks.append(Task(name, name, TaskKind.BATCHES, after, days, *batching))
     return tasks
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_each_query_is_tried_once_and_only_after_all_that_it_waits_for(seed, monkeypatch):
+def work_through(tasks, is_bad):
+    """As dbt runs stages. A query fails if it holds a bad batch, and a first one skips the rest."""
+    whole = {task.name: task.ranges for task in tasks}
+    built, failed, tried = {}, set(), []
+    for stage in stages.stages(tasks, built, failed):
+        for task, queries in stage:
+            assert len(queries) <= stages.MOST_QUERIES
+            if any(built.get(name) != whole[name] for name in task.after):
+                continue
+            for index, query in enumerate(queries or task.ranges):
+                assert (task.name, query) not in tried
+                tried.append((task.name, query))
+                batches = Grain.DAY.split(Ranges([query])) if queries else [query]
+                if not any(is_bad(task.name, batch) for batch in batches):
+                    built[task.name] = built.get(task.name, NEVER) | Ranges([query])
+                    continue
+                failed.add((task.name, query))
+                if index == 0:
+                    break
+    return built, tried
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_a_task_is_finished_unless_it_has_a_bad_batch_or_waits_for_one(seed, monkeypatch):
     monkeypatch.setattr(stages, "MOST_QUERIES", 3)
     dice = random.Random(seed)
-    tasks, failure_rate = random_tasks(dice), dice.choice([0, 0.1])
-    whole = {task.name: task.ranges for task in tasks}
-    built, tried, failed = {}, set(), set()
-    for stage in stages.stages(tasks, built):
-        failed_before = set(failed)
-        for part in stage:
-            queries = list(part.queries()) or list(part.ranges)
-            assert len(queries) <= 3
-            assert failed_before.isdisjoint(part.after)
-            assert not (part.is_cumulative and part.name in failed_before)
-            if any(built.get(name) != whole[name] for name in part.after):
-                assert not failed.isdisjoint(part.after)  # dbt skips it.
-                failed.add(part.name)
-                continue
-            for query in queries:
-                assert (part.name, query) not in tried
-                tried.add((part.name, query))
-                if dice.random() < failure_rate:
-                    failed.add(part.name)
-                else:
-                    built[part.name] = built.get(part.name, NEVER) | Ranges([query])
+    tasks, failure_rate = random_tasks(dice), dice.choice([0, 0.05])
+    bad = {
+        (task.name, batch)
+        for task in tasks
+        for batch in (task.grain.split(task.ranges) if task.grain else task.ranges)
+        if dice.random() < failure_rate
+    }
+    built, _ = work_through(tasks, lambda *batch: batch in bad)
+    finished = {task.name for task in tasks if built.get(task.name) == task.ranges}
     for task in tasks:
-        is_held = any(built.get(name) != whole[name] for name in task.after)
-        assert (built.get(task.name) == task.ranges) == (not is_held and task.name not in failed)
+        is_sound = finished.issuperset(task.after) and task.name not in dict(bad)
+        assert (task.name in finished) == is_sound
+
+
+def year_in_one_query():
+    year = Ranges.between(FIRST, FIRST + timedelta(days=365))
+    return Task("m", "m", TaskKind.BATCHES, (), year, Grain.DAY, 365)
+
+
+@pytest.mark.parametrize("bad_days", [{0}, {364}, {100, 101, 102}, {7, 200}])
+def test_bad_days_in_a_merged_query_hold_back_no_other_day(bad_days):
+    task = year_in_one_query()
+    built, tried = work_through([task], lambda _, batch: (batch.start - FIRST).days in bad_days)
+    left = Grain.DAY.split(task.ranges - built["m"])
+    assert {(batch.start - FIRST).days for batch in left} == bad_days
+    assert len(tried) < 40
+
+
+def test_a_model_that_always_fails_is_given_up_after_a_few_queries():
+    built, tried = work_through([year_in_one_query()], lambda *_: True)
+    assert (built, len(tried)) == ({}, 5)

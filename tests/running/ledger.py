@@ -119,7 +119,9 @@ class Ledger:
             project.sql(f"create table {table} as {right_rows(table)}")
         self.add_events(5)
 
-    def write_models(self, **more_zhao):
+    def write_models(self, merge_batches=1):
+        """By the day, so that a test can break or count single batches. None gives the default."""
+        more_zhao = {"merge_batches": merge_batches} if merge_batches else {}
         for name, (sql, zhao) in MODELS.items():
             block = {**(zhao or {}), **more_zhao} or None
             text = microbatch(sql, block, begin="2026-03-01", **self.project.keyed_by("day"))

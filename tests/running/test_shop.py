@@ -1,10 +1,13 @@
 """The demo shop: correct one day, plan, run the printed command, and match a full rebuild."""
 
-import re
+import json
 import shlex
+from datetime import datetime
 
 import pytest
 
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import Ranges
 from integration_tests import warehouse
 from tests.harness.shop import Shop
 
@@ -38,11 +41,15 @@ def test_the_job_repairs_exactly_what_plain_dbt_leaves_stale(tmp_path):
     planned = shop.cascade("--select", "orders+", *dates("2026-07-01", "2026-07-01"))
     assert "warning" not in planned.stderr
     printed = planned.stderr.splitlines()[-1].removeprefix("run it with  dbt-cascade")
-    log = shop.cascade(*shlex.split(printed), cwd=tmp_path).stdout
+    shop.cascade(*shlex.split(printed), cwd=tmp_path)
 
     assert wrong_rows() == {}
     del changed_days["revenue_report"]
+    lines = (shop.dir / "target/zhao/job/journal.jsonl").read_text().split("\n")
     run = sorted(
-        (name, day) for day, name in re.findall(r"OK created batch (\S+) of \w+\.(\w+)", log)
+        (entry["done"].split(".")[-1], str(batch.start.date()))
+        for entry in map(json.loads, filter(None, lines))
+        if "batch" in entry
+        for batch in Grain.DAY.split(Ranges.between(*map(datetime.fromisoformat, entry["batch"])))
     )
     assert run == sorted((name, day) for name, days in changed_days.items() for day in days)

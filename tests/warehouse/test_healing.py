@@ -82,7 +82,9 @@ def batches_run(project):
     results = project.read_json("target/run_results.json")["results"]
     return {
         result["unique_id"].split(".")[2]: sorted(
-            int(start[8:10]) for start, end in result["batch_results"]["successful"] if start < end
+            day
+            for start, end in result["batch_results"]["successful"]
+            for day in range(int(start[8:10]), int(end[8:10]))
         )
         for result in results
     }

@@ -9,6 +9,7 @@ from dbt_cascade.outputs.report import assets, heading, words
 from dbt_cascade.outputs.report.bars import axis_for, row_bars
 from dbt_cascade.outputs.report.rows import report_rows
 from dbt_cascade.outputs.summary import totals_rows, warning_lines
+from dbt_cascade.outputs.totals import Totals
 
 _MOST_ROWS = 25
 _MOST_BARS = 40
@@ -21,7 +22,7 @@ def render_notebook(origin: Origin, outcome: Outcome, graph: Graph) -> str:
     notes = [f"note: {origin.start.note}"] if origin.start.note else []
     return assets.template("notebook.html").render(
         title=heading.title(origin, graph),
-        totals=totals_rows(outcome),
+        totals=totals_rows(outcome, Totals.of(outcome.models, graph)),
         rows=[(row, row_bars(row, axis)) for row in shown],
         is_folded=len(axis.stretches) > 1,
         most_bars=_MOST_BARS,

@@ -50,7 +50,7 @@ def render_report(
         facts=heading.facts(origin, launch, steps),
         note=origin.start.note,
         notices=list(heading.notices(outcome)),
-        totals=Totals.of(outcome.models) if outcome.can_run else None,
+        totals=Totals.of(outcome.models, graph) if outcome.can_run else None,
         actions=heading.action_counts(outcome),
         stale=stale,
         maybe_stale=maybe_stale,

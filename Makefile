@@ -27,7 +27,7 @@ postgres-stop:
 
 peers: .venv-peers/installed
 
-benchmark: .venv/installed peers postgres
+benchmark: .venv/installed .venv-sqlmesh/installed peers postgres
 	.ci/apt-install chromium
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -40,4 +40,10 @@ benchmark: .venv/installed peers postgres
 .venv-peers/installed:
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install -qq zhao-dbt-plan==0.2.1 dbt-core==2.0.0a4
+	touch $@
+
+# SQLMesh pins its own DuckDB and sqlglot.
+.venv-sqlmesh/installed:
+	$(PYTHON) -m venv .venv-sqlmesh
+	.venv-sqlmesh/bin/pip install -qq "sqlmesh[postgres]==0.236.4"
 	touch $@

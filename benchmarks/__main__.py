@@ -13,6 +13,7 @@ import dbt_cascade
 PARTS = (
     "planning",
     "backfill",
+    "peers",
     "long_jobs",
     "cascade_scale",
     "interfaces",

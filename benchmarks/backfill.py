@@ -9,7 +9,6 @@ from benchmarks.projects import (
     SHAPES,
     generated,
     load_source,
-    model_text,
     parents_and_blocks,
 )
 from benchmarks.timing import duration, header, row, run
@@ -24,8 +23,9 @@ def plan_and_run(project, *request):
     return run(["dbt-cascade", "apply", *request], project.dir).seconds
 
 
-def zhao_one_model_at_a_time(project):
-    request = ["--select", "m0+", *DATES, "--dbt-args", " ".join(TARGET)]
+def zhao_one_model_at_a_time(project, select="m0+", day=DAY):
+    dates = ["--event-time-start", day, "--event-time-end", day]
+    request = ["--select", select, *dates, "--dbt-args", " ".join(TARGET)]
     seconds = run([peer("zhao-dbt-plan"), *request], project.dir).seconds
     for model in project.read_json(PLAN)["models"]:
         end = date.fromisoformat(model["event_time_end"]) + timedelta(days=1)
@@ -50,6 +50,11 @@ def rebuild_in_one_query_each(project, models):
     return rows_of(project, models)
 
 
+def missing_and_extra(project, models, right):
+    stored = rows_of(project, models)
+    return len(right - stored), len(stored - right)
+
+
 def correction(shape):
     models = list(parents_and_blocks(20, shape))
     with generated(models) as project:
@@ -64,49 +69,44 @@ def correction(shape):
             shutil.copy(before / project.warehouse.path.name, project.warehouse.path)
             shutil.rmtree(project.dir / "target")
             shutil.copytree(before / "project/target", project.dir / "target")
-            return repair(project), len(right - rows_of(project, models))
+            return repair(project), missing_and_extra(project, models, right)
 
         def plan_ours(project):
             return plan_and_run(project, "--select", "m0+", *DATES, *TARGET)
 
-        zhao, zhao_wrong = timed(zhao_one_model_at_a_time)
-        measured = [("by the day", *timed(plan_ours))]
+        zhao, ours = timed(zhao_one_model_at_a_time), sorted(timed(plan_ours) for _ in range(3))[1]
         batches = project.read_json(PLAN)["metadata"]["totals"]["batches"]
-        for name, parents, zhao_block in models:
-            block = {**zhao_block, "merge_batches": 31} if zhao_block else {"merge_batches": 31}
-            project.write({f"models/{name}.sql": model_text(name, parents, block)})
-        run(["dbt", "parse", *TARGET, "--target-path", before / "project/target"], project.dir)
-        measured.append(("`merge_batches: 31`", *timed(plan_ours)))
-    for how, ours, wrong in measured:
-        work = f"one day through 20 models, {shape} ({batches} batches), {how}"
-        compared(work, "zhao, one model at a time", zhao, ours, f"{zhao_wrong} / {wrong}")
+    compared(f"one day through 20 models, {shape} ({batches} batches)", "zhao-dbt-plan", zhao, ours)
 
 
-def compared(work, against, theirs, ours, wrong):
-    row(work, against, duration(theirs), duration(ours), f"{theirs / ours:.1f}x", wrong)
+def compared(work, against, theirs, ours):
+    """Each side is its seconds, and its missing and extra rows."""
+    times = duration(theirs[0]), duration(ours[0]), f"{theirs[0] / ours[0]:.3g}x"
+    row(work, against, *times, *("{:,} + {:,}".format(*side[1]) for side in (theirs, ours)))
 
 
 def year():
-    window = {"lookback": 6, "merge_batches": 92}
-    models = [("m0", [], None), *((f"m{n + 1}", [f"m{n}"], window) for n in range(5))]
-    rolling = models[1:]
-    with generated(models) as stock, generated(models) as project:
-        for each in (stock, project):
-            load_source(each, "2026-01-01", "2027-01-01")
-            run(["dbt", "compile", *TARGET], each.dir)
-            right = rebuild_in_one_query_each(each, models)
-            for name, _, _ in rolling:
-                each.sql(f"delete from {name}")
-        dates = [*TARGET, "--select", "m1+", "--event-time-start", "2026-01-01", "--event-time-end"]
-        theirs = run(["dbt", "build", *dates, "2027-01-01"], stock.dir).seconds
-        ours = plan_and_run(project, *dates, "2026-12-31", "--as-of", "2026-12-31")
-        wrong = " / ".join(str(len(right ^ rows_of(each, models))) for each in (stock, project))
-    work = "a year of 5 rolling models, `merge_batches: 92`"
-    compared(work, "stock `dbt build`", theirs, ours, wrong)
+    models = [("m0", [], None), *((f"m{n + 1}", [f"m{n}"], {"lookback": 6}) for n in range(5))]
+    dates = [*TARGET, "--select", "m1+", "--event-time-start", "2026-01-01", "--event-time-end"]
+    with generated(models) as project:
+        load_source(project, "2026-01-01", "2027-01-01")
+        run(["dbt", "compile", *TARGET], project.dir)
+        right = rebuild_in_one_query_each(project, models)
+
+        def timed(*command):
+            for name, _, _ in models[1:]:
+                project.sql(f"delete from {name}")
+            return run(command, project.dir).seconds, missing_and_extra(project, models, right)
+
+        ours = "dbt-cascade", "apply", *dates, "2026-12-31", "--as-of", "2026-12-31"
+        runs = {"no timings": timed(*ours), "with timings": timed(*ours)}
+        stock = timed("dbt", "build", *dates, "2027-01-01")
+    for timings, timed_run in runs.items():
+        compared(f"a year of 5 rolling models, {timings}", "stock `dbt build`", stock, timed_run)
 
 
 def main():
-    header("Work", "Against", "Theirs", "Ours", "Ratio", "Wrong rows, theirs / ours")
+    header("Work", "Against", "Theirs", "Ours", "Ratio", "Rows missing + extra: theirs", "ours")
     for shape in SHAPES:
         correction(shape)
     year()

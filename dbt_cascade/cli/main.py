@@ -74,6 +74,8 @@ for command in (
 def main() -> None:
     """Run in a process of our own, where collecting and freeing dbt's objects is wasted time."""
     gc.disable()
+    # Threads that are switched mid-way each compile the same macro, a tenth of a small run.
+    sys.setswitchinterval(0.1)
     status = [1]
     # Registered first, so it runs after every other exit handler and skips only the teardown.
     atexit.register(lambda: _exit_now(status[0]))

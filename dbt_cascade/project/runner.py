@@ -75,6 +75,9 @@ def as_guest() -> Iterator[None]:
 @contextmanager
 def collecting_garbage() -> Iterator[None]:
     """Unlike a parse, each batch leaves all that it made as garbage. Call it inside `as_guest`."""
+    if not gc.get_freeze_count():  # Else the host has frozen objects, which must stay so.
+        gc.freeze()  # Thawing makes all objects old, so that young collections pass over them.
+        gc.unfreeze()
     gc.set_threshold(*_COLLECTIONS_IN_A_RUN)
     try:
         yield

@@ -71,7 +71,7 @@ def work_through(
                 break
             settler.saw_built(ready)
             job = settler.narrow_next(rest) if rest.tasks else settler.compare_next(rest)
-            prepared = prepare(workspace, job, (), None)
+            prepared = prepare(workspace, job, (), None, earlier=prepared)
         if not rest.tasks:
             misfits = _misfits_below_new_parents(workspace, prepared, applied.built)
             applied = replace(applied, stale=(*applied.stale, *misfits))

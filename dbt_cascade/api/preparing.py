@@ -22,8 +22,10 @@ from dbt_cascade.execution.work_left import built_by, remaining, still_to_run, w
 from dbt_cascade.project.warehouse.tables import Tables, target_tables
 from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, Window
 from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import counted, say
 
 _CAN_BE_CREATED = (Kind.MICROBATCH, Kind.TABLE, Kind.VIEW, Kind.SEED)
+_TABLES_CHECKED_IN_A_MOMENT = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Prepared:
     differences: tuple[str, ...]
     """How the work differs from what the job had left."""
     newly_stale: tuple[Stale, ...]
+    misfits: Mapping[str, str | None]
+    """For each table whose columns were checked, why it cannot hold what its SQL gives, if so."""
 
 
 def prepare(
@@ -48,8 +52,9 @@ def prepare(
     done: Sequence[Done],
     as_of: datetime | None,
     to_replace: Collection[str] = (),
+    earlier: Prepared | None = None,
 ) -> Prepared:
-    """`as_of` is the present, where the horizon is to move on."""
+    """`as_of` is the present, where the horizon is to move on. `earlier` is of the same run."""
     graph, now = workspace.graph, datetime.now(timezone.utc)
     destination = workspace.dbt.destination
     if elsewhere := preflight.other_destination(job, destination, graph, workspace.fingerprints):
@@ -77,7 +82,8 @@ def prepare(
         left = still_to_run(tasks, built, graph, start)
 
         existing = [task for task in tasks if task.grain and graph[task.unique_id] not in missing]
-        misfits = preflight.column_misfits(existing, tables)
+        checked = _column_checks(existing, tables, earlier.misfits if earlier else {})
+        misfits = {id_: why for id_, why in checked.items() if why}
         _refuse_changed_misfits(misfits, plan)
         later = {} if job.follows_clock else whole.past_horizon
         built_later = preflight.built_past_horizon(later, now, graph, tables)
@@ -116,7 +122,18 @@ def prepare(
         tuple(_notes(missing, _defers(job))),
         tuple(_differences(reviewed, prepared)),
         tuple(entry for entry in stale if entry.unique_id not in (named or ())),
+        checked,
     )
+
+
+def _column_checks(
+    tasks: Sequence[Task], tables: Tables, known: Mapping[str, str | None]
+) -> dict[str, str | None]:
+    unknown = [task for task in tasks if task.unique_id not in known]
+    if len(unknown) > _TABLES_CHECKED_IN_A_MOMENT:
+        say(f"checking: the columns of {counted(len(unknown), 'table')}")
+    misfits = preflight.column_misfits(unknown, tables)
+    return {**known, **{task.unique_id: misfits.get(task.unique_id) for task in unknown}}
 
 
 def _edited(workspace: Workspace, job: Job) -> set[str]:

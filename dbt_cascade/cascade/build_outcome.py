@@ -10,6 +10,7 @@ from dbt_cascade.cascade.doubt import possibly_stale
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.merging import Pace, batches_per_query, untimed
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Unplanned
+from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
 from dbt_cascade.cascade.staleness import left_stale
 from dbt_cascade.cascade.start import Selection, Start
@@ -31,11 +32,12 @@ def cascade(
 ) -> Outcome:
     changes = walk(selection.graph, start)
     faults = _faults(selection, start, changes)
-    models = _planned_models(selection, changes, pace)
+    outlines = Outlines()
+    models = _planned_models(selection, changes, pace, outlines)
     _refuse_too_many_batches(models)
     stale = (
-        *left_stale(selection, start, changes, as_command),
-        *possibly_stale(selection, start, changes),
+        *left_stale(selection, start, changes, as_command, outlines),
+        *possibly_stale(selection, start, changes, outlines),
     )
     batched = [model for model in models if model.action == "batches"]
     warnings = (
@@ -46,7 +48,9 @@ def cascade(
     )
     planned = {model.unique_id for model in models}
     unplanned = tuple(
-        Unplanned(selection.graph[id_], change.ranges, change.because)
+        Unplanned(
+            selection.graph[id_], outlines.of(change.ranges), outlines.of_causes(change.because)
+        )
         for id_, change in changes.items()
         if change.ranges and id_ not in planned
     )
@@ -85,7 +89,7 @@ def _faults(selection: Selection, start: Start, changes: Mapping[str, Change]) -
 
 
 def _planned_models(
-    selection: Selection, changes: Mapping[str, Change], pace: Pace
+    selection: Selection, changes: Mapping[str, Change], pace: Pace, outlines: Outlines
 ) -> tuple[PlannedModel, ...]:
     graph = selection.graph
     planned = {
@@ -97,10 +101,10 @@ def _planned_models(
     models = [
         PlannedModel(
             graph[id_],
-            change.ranges,
+            outlines.of_node(graph[id_], change.ranges),
             selection.layers[id_],
             tuple([graph[parent].name for parent in nearest[id_]]),
-            change.because,
+            outlines.of_causes(change.because),
             batches_per_query(graph, graph[id_], change.ranges, pace)
             if graph[id_].kind is Kind.MICROBATCH
             else 1,

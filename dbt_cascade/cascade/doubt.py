@@ -9,6 +9,7 @@ from dbt_cascade.cascade import repairs
 from dbt_cascade.cascade.edges import Doubt
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Stale
+from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges
@@ -23,7 +24,7 @@ class _Doubted(NamedTuple):
 
 
 def possibly_stale(
-    selection: Selection, start: Start, changes: Mapping[str, Change]
+    selection: Selection, start: Start, changes: Mapping[str, Change], outlines: Outlines
 ) -> Iterator[Stale]:
     doubted: dict[str, _Doubted] = {}
     for node in selection.graph:
@@ -44,7 +45,13 @@ def possibly_stale(
         # A snapshot records what it sees, so there is nothing to compare it with.
         if may_be_wrong and node.is_stored and node.kind is not Kind.SNAPSHOT:
             repair = repairs.by_comparing(found.doubt)
-            yield Stale(node, may_be_wrong, "time_link_assumed", repair, doubt=found.doubt)
+            yield Stale(
+                node,
+                outlines.of_node(node, may_be_wrong),
+                "time_link_assumed",
+                repair,
+                doubt=found.doubt,
+            )
 
 
 def _from_parents(

@@ -7,13 +7,18 @@ from collections.abc import Iterator, Mapping
 from dbt_cascade.cascade import repairs
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Reason, Stale
+from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges, union
 
 
 def left_stale(
-    selection: Selection, start: Start, changes: Mapping[str, Change], as_command: repairs.AsCommand
+    selection: Selection,
+    start: Start,
+    changes: Mapping[str, Change],
+    as_command: repairs.AsCommand,
+    outlines: Outlines,
 ) -> Iterator[Stale]:
     """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
     graph = selection.graph
@@ -32,7 +37,7 @@ def left_stale(
         ranges = own | spread(node, inherited, start)
         if not ranges:
             continue
-        wrong[id_] = ranges
+        wrong[id_], ranges = ranges, outlines.of_node(node, ranges)
         if own:
             origins[id_] = node
         if cut_short and node.kind is Kind.MICROBATCH:

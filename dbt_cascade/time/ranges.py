@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from heapq import nlargest
 
 # The open ends of time. No calendar step moves them.
 DAWN = datetime(1, 1, 1, tzinfo=timezone.utc)
@@ -61,7 +62,7 @@ class Ranges:
         return f"Ranges({list(self.windows)})"
 
     def __or__(self, other: Ranges) -> Ranges:
-        if self.windows and other.windows:
+        if self.windows and other.windows and self is not other:
             return Ranges(self.windows + other.windows)
         return self if self.windows else other
 
@@ -91,6 +92,14 @@ class Ranges:
             return self
         bounds = ((max(window.start, start), min(window.end, end)) for window in self.windows)
         return Ranges(Window(first, last) for first, last in bounds if first < last)
+
+    def outline(self, most: int) -> Ranges:
+        """These instants and a few more, in at most `most` windows: the narrowest gaps are closed."""
+        if len(self.windows) <= most:
+            return self
+        gaps = Ranges.between(self.start, self.end) - self
+        widest = nlargest(most - 1, gaps, key=lambda gap: gap.end - gap.start)
+        return Ranges.between(self.start, self.end) - Ranges(widest)
 
     @property
     def start(self) -> datetime:

@@ -1,7 +1,11 @@
+from datetime import timedelta
+
 import pytest
 
+from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.errors import RequestError
 from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.text import parse_start
 from tests.rules.graphs import node, plan_changes
 
 
@@ -25,3 +29,18 @@ def test_ten_years_of_hours():
 def test_a_million_batches_are_refused():
     with pytest.raises(RequestError, match=r"limit is 1,000,000. The most are in h"):
         plan_changes([node("h", grain=Grain.HOUR)], h="2026-01-01..9000-01-01")
+
+
+def test_many_separate_hours_give_exact_batches_and_only_an_outline_for_each_view():
+    first = parse_start("2026-01-01", "first")
+    starts = [first + timedelta(hours=7 * n) for n in range(1000)]
+    typed = ",".join(f"{start:%Y-%m-%dT%H:%M}..{start:%Y-%m-%dT%H}:59" for start in starts)
+    nodes = [
+        node("raw", kind=Kind.SOURCE),
+        node("staged", "raw", kind=Kind.VIEW),
+        node("hourly", "staged", grain=Grain.HOUR),
+    ]
+    staged, hourly = plan_changes(nodes, raw=typed).models
+    assert [window.start for window in hourly.windows] == starts
+    assert len(staged.windows) == len(hourly.because[0].ranges.windows) == 500
+    assert not hourly.ranges - Grain.HOUR.cover(staged.ranges)

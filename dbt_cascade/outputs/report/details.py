@@ -8,6 +8,7 @@ from typing import Any
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Cause, Outcome, Stale
+from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
@@ -41,7 +42,7 @@ def page_data(
     horizon = {"at": axis.place(origin.start.horizon), "label": horizon_label(origin)}
     return {
         "stretches": [stretch._asdict() for stretch in axis.stretches],
-        "asked": list(bars("asked", origin.start.asked, None, axis)),
+        "asked": list(bars("asked", Outlines().of(origin.start.asked), None, axis)),
         "horizon": horizon if outcome.can_run else None,
         "barWords": words.BAR_WORDS,
         "columns": [column.title for column in places],

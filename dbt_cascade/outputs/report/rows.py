@@ -7,6 +7,7 @@ from typing import Literal
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Action, Cause, Outcome, PlannedModel, Stale
+from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import NEVER, Ranges, union
@@ -55,8 +56,15 @@ def report_rows(origin: Origin, outcome: Outcome, graph: Graph) -> list[Row]:
     ]
     planned_ids = {model.unique_id for model in outcome.models}
     named = origin.start.causes if origin.start.source == "changed" else {}
+    outlines = Outlines()
     changed = [
-        Row(graph[id_], "changed", union(c.ranges for c in causes), causes, stale.pop(id_, ()))
+        Row(
+            graph[id_],
+            "changed",
+            outlines.of(union(c.ranges for c in causes)),
+            outlines.of_causes(causes),
+            stale.pop(id_, ()),
+        )
         for id_, causes in sorted(named.items())
         if id_ in graph and id_ not in planned_ids
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dbt_cascade.errors import WarehouseError
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
+_ANY_SQL = "select 1 as dbt_cascade_placeholder"
+
 
 @contextmanager
 def target_tables(project: DbtProject) -> Iterator[Tables]:
@@ -31,14 +34,14 @@ class Tables:
     def __init__(self, adapter: Any, manifest: Manifest) -> None:
         self._adapter = adapter
         self._manifest = manifest
+        self._schemas: dict[tuple[str, str], dict[str, list[Any]]] = {}
 
     def relation_types(self, unique_ids: Iterable[str]) -> dict[str, str | None]:
         """`table`, `view` and so on, or None where the node is not built."""
         types = {}
         with self._querying("list its tables"), self._adapter.connection_named("master"):
             for id_ in unique_ids:
-                node = self._manifest.nodes[id_]
-                relation = self._adapter.get_relation(node.database, node.schema, node.identifier)
+                relation = self._relation(self._manifest.nodes[id_])
                 types[id_] = str(relation.type) if relation else None
         return types
 
@@ -50,6 +53,18 @@ class Tables:
     def misfits(self, batches: Mapping[str, Window]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
         return {id_: why for id_, why in self._each(self._misfit, batches).items() if why}
+
+    def _relation(self, node: Any) -> Any:
+        """dbt's get_relation() goes through the whole schema for each name."""
+        schema = node.database, node.schema
+        if schema not in self._schemas:
+            by_name = self._schemas[schema] = {}
+            for relation in self._adapter.list_relations(*schema):
+                by_name.setdefault(relation.identifier.lower(), []).append(relation)
+        found = self._schemas[schema].get(node.identifier.lower(), [])
+        if len(found) > 1:
+            return self._adapter.get_relation(*schema, node.identifier)
+        return found[0] if found else None
 
     def _each(
         self, ask: Callable[[Any, Window], Answer], windows: Mapping[str, Window]
@@ -115,10 +130,16 @@ class Tables:
                 self._adapter.connections.set_connection_name(node.unique_id)
         return why
 
+    @cached_property
+    def _with_no_rows(self) -> str:
+        """Made once, as dbt takes as long to call a macro as to compile a model."""
+        arguments = {"select_sql": _ANY_SQL}
+        return str(self._adapter.execute_macro("get_empty_subquery_sql", kwargs=arguments))
+
     def _columns(self, sql: str) -> dict[str, str]:
         """Asking a query for both sides gives both the same names for types."""
         adapter = self._adapter
-        empty = adapter.execute_macro("get_empty_subquery_sql", kwargs={"select_sql": f"{sql}\n"})
+        empty = self._with_no_rows.replace(_ANY_SQL, f"{sql}\n")
         columns = adapter.get_column_schema_from_query(empty)
         types = {column.name.lower(): str(column.dtype) for column in columns}
         unscaled = {n for n, t in types.items() if family_of(t) == "decimal" and "(" not in t}

@@ -78,3 +78,12 @@ macros:
       dispatched: the default is a cast, which is right in a UTC session.
     arguments:
       - {name: expression, type: string, description: A column or SQL expression.}
+
+  - name: replace_rows
+    description: >
+      The operation that a plan's steps run for `repair: replace`. It replaces some dates of an
+      incremental model by the rows of its full SQL.
+    arguments:
+      - {name: unique_id, type: string, description: The model.}
+      - {name: event_time, type: string, description: The column or expression that dates its rows.}
+      - {name: windows, type: list, description: "The [start, end] pairs. An end is exclusive, and null is open."}

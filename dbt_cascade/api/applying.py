@@ -11,7 +11,7 @@ from typing import Any
 from dbt_cascade.api.build_rounds import Applied, work_through
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.preparing import Prepared, prepare
-from dbt_cascade.api.request import Words
+from dbt_cascade.api.request import Repairs, Words, read_repairs, repairs_by_id
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.errors import RequestError, StrictError, WarehouseError
 from dbt_cascade.execution.job import Job
@@ -34,6 +34,7 @@ _FOR_A_SAVED_JOB = {
     "as_of",
     "no_tests",
     "verify",
+    "repair",
     "profiles_dir",
     "target",
     "vars",
@@ -86,16 +87,17 @@ class Run:
         as_of: When | None = None,
         no_tests: bool = False,
         verify: str | int | None = None,
+        repair: Repairs | None = None,
         **loading: Any,
     ) -> Applied:
         present = None if as_of is None else parse_as_of(as_of)
-        bound = read_verify(verify)
+        bound, repairs = read_verify(verify), read_repairs(repair)
         self.folder.require_job()
         with self.folder.locked():
             job = self.folder.read()
             history = self.folder.history(job)
             is_started = job.was_started or history.runs
-            asks_for_more = present or self.to_replace or bound or job.to_verify
+            asks_for_more = present or self.to_replace or bound or repairs or job.to_verify
             job = replace(job, scope=replace(job.scope, verify=bound or job.scope.verify))
             if is_started and not asks_for_more and not remaining(job, history.done, None).tasks:
                 say("The job is finished already.")
@@ -103,6 +105,8 @@ class Run:
             with ignoring_unsafe_variables(say):
                 workspace = Workspace.reopen(job.launch, **loading)
                 workspace.timings.keep(history.timed)  # A run that was killed has kept none.
+                if repairs:
+                    job = job.with_repairs(repairs_by_id(workspace.graph, repairs))
                 present = present or job.present(datetime.now(timezone.utc))
                 prepared = self._prepare(workspace, job, history.done, present)
                 if job.compared and prepared.differences:  # That may undo what was compared.

@@ -10,10 +10,10 @@ from typing import Any
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.model_comparison import compare_models
 from dbt_cascade.api.plan_result import Plan
-from dbt_cascade.api.request import Request, Words, read_dates
+from dbt_cascade.api.request import Repairs, Request, Words, read_dates, read_repairs
 from dbt_cascade.api.warehouse_changes import from_begin
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.start import Found
 from dbt_cascade.errors import RequestError
@@ -22,6 +22,7 @@ from dbt_cascade.outputs.audit_result import ModelAudit
 from dbt_cascade.outputs.audit_table import incurable_in_words, render_audit
 from dbt_cascade.project.selecting import state_methods
 from dbt_cascade.project.warehouse.comparing import DEFAULT_TOLERANCE, Comparison, Terms
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import When, timestamp
 
 Progress = Callable[[ModelAudit, int, int], None]
@@ -33,6 +34,8 @@ class Audit:
     models: tuple[ModelAudit, ...]
     warnings: tuple[PlanWarning, ...]
     as_of: datetime
+    not_compared: tuple[str, ...]
+    """The selected tables, which every run rebuilds whole, and snapshots."""
     _workspace: Workspace = field(repr=False)
     _request: Request = field(repr=False)
 
@@ -44,7 +47,7 @@ class Audit:
     def not_judged(self) -> tuple[ModelAudit, ...]:
         return tuple(model for model in self.models if model.status == "not_judged")
 
-    def plan(self, *, no_tests: bool = False) -> Plan:
+    def plan(self, *, no_tests: bool = False, repair: Repairs | None = None) -> Plan:
         """Plan the wrong batches that a rebuild can cure, and all that they affect in the selection."""
         causes = {}
         for model in self.differing:
@@ -63,7 +66,7 @@ class Audit:
             for model in self.models
             if model.incurable
         )
-        request = replace(self._request, no_tests=no_tests)
+        request = replace(self._request, no_tests=no_tests, repairs=read_repairs(repair))
         return make_plan(self._workspace, request, Found(causes, warnings))
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,6 +74,7 @@ class Audit:
             "target": self._workspace.dbt.target,
             "as_of": timestamp(self.as_of),
             "models": [model.to_dict() for model in self.models],
+            "not_compared": list(self.not_compared),
             "warnings": [str(warning) for warning in self.warnings],
         }
 
@@ -103,27 +107,59 @@ def run_audit(
     workspace: Workspace, request: Request, comparison: Comparison, progress: Progress | None
 ) -> Audit:
     selected = workspace.select(request.criteria, request.state, request.against)
-    nodes = [n for n in selected.selection.nodes if n.kind in (Kind.MICROBATCH, Kind.FULL_REFRESH)]
+    graph, stored = workspace.graph, [n for n in selected.selection.nodes if n.is_stored]
+    nodes = [node for node in stored if node.kind not in (Kind.TABLE, Kind.SNAPSHOT)]
     if not nodes and not state_methods(workspace.dbt, request.criteria):
         where = f"'{request.criteria}'" if str(request.criteria) else "the project"
-        raise RequestError(f"{where} has no microbatch model, and only those can be audited.")
+        raise RequestError(f"{where} has no incremental model, and only those can be audited.")
     results: dict[Node, ModelAudit] = {}
 
     def record(result: ModelAudit) -> None:
-        results[result.node] = result
+        results[result.node] = result = _from_first_day(result)
         if progress:
             progress(result, len(results), len(nodes))
 
     spans = {node: comparison.span(node) for node in nodes}
-    too_early = "the dates are before its begin" if comparison.dates else "no batch is complete yet"
-    for node in (node for node in nodes if not spans[node]):
-        record(ModelAudit(node, reason=too_early))
-    compare_models(workspace, {n: spans[n] for n in nodes if spans[n]}, comparison.terms, record)
+    for node in nodes:
+        if reason := _why_not(graph, node, spans[node], comparison):
+            record(ModelAudit(node, reason=reason))
+    compare_models(
+        workspace, {n: spans[n] for n in nodes if n not in results}, comparison.terms, record
+    )
     left_out = ((m.node, column) for m in results.values() for column in m.ignored_columns)
     warnings = [warning for warning in selected.warnings if warning.code != "state_selection"]
     warnings += [
         PlanWarning(None, f"no audited model has a column '{name}' to ignore", "unknown_column")
         for name in comparison.terms.unused(left_out)
     ]
-    models = tuple(results[node] for node in nodes)
-    return Audit(models, tuple(warnings), comparison.as_of, workspace, request)
+    judged = {node.unique_id for node in nodes if results[node].status != "not_judged"}
+    above = graph.nearest_above({node.unique_id for node in graph if node.is_stored})
+    models = tuple(
+        replace(results[n], unchecked_parents=_names(graph, set(above[n.unique_id]) - judged))
+        if n.unique_id in judged
+        else results[n]
+        for n in nodes
+    )
+    others = tuple(node.name for node in stored if node not in results)
+    return Audit(models, tuple(warnings), comparison.as_of, others, workspace, request)
+
+
+def _why_not(graph: Graph, node: Node, span: Ranges, comparison: Comparison) -> str | None:
+    if node.kind is Kind.INCREMENTAL and not graph.event_time(node):
+        return "it has no event_time, and none can be traced through its SQL"
+    if not span:
+        return "the dates are before its begin" if comparison.dates else "no batch is complete yet"
+    return None
+
+
+def _from_first_day(result: ModelAudit) -> ModelAudit:
+    """All history was compared. What counts is from the first row that either side has."""
+    if not result.covered or result.covered.start != DAWN:
+        return result
+    firsts = [result.first_day, result.wrong.start if result.wrong else None]
+    first = min(filter(None, firsts), default=DUSK)
+    return replace(result, covered=result.covered.clip(first, DUSK))
+
+
+def _names(graph: Graph, unique_ids: set[str]) -> tuple[str, ...]:
+    return tuple(sorted(graph[id_].name for id_ in unique_ids))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dbt_cascade.api.preparing import Prepared, prepare
+from dbt_cascade.api.repair_check import RepairCheck
 from dbt_cascade.api.settling import Settler
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind
@@ -50,13 +51,16 @@ def work_through(
 ) -> Applied:
     """It ends with a summary, even on Ctrl-C."""
     settler, applied = Settler(workspace), Applied(left=prepared.job.tasks)
+    check = RepairCheck(workspace, bool(prepared.job.launch.options.get("defer")))
     try:
         while True:
             job = prepared.job
             folder.write(job)  # First, so that it remembers a missing table once that exists.
             journal = folder.journal(job)
             ready = settler.ready(prepared)
-            runner = StageRunner(workspace.dbt, replace(job, tasks=ready), journal, deadline)
+            runner = StageRunner(
+                workspace.dbt, workspace.graph, replace(job, tasks=ready), journal, deadline, check
+            )
             try:
                 runner.run()
             finally:
@@ -64,6 +68,7 @@ def work_through(
                 workspace.timings.keep(history.timed)
                 rest = remaining(job, history.done, None)
                 applied = _with_round(applied, prepared, rest, runner.failures, workspace)
+                applied = replace(applied, stale=(*applied.stale, *check.stale(job.start)))
             is_held_up = not {t.unique_id for t in ready}.isdisjoint(
                 t.unique_id for t in rest.tasks
             )

@@ -58,7 +58,7 @@ def find_fixes(workspace: Workspace, nodes: Sequence[Node]) -> Fixes:
     fixed, left = [], []
     edits: dict[str, list[Edit]] = {}
     for node in nodes:
-        findings = workspace.findings(node)
+        findings = workspace.all_findings(node)
         if not any(finding.code in FIXABLE for finding in findings):
             left += [Unfixed(finding, _BY_HAND) for finding in findings]
             continue

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from dbt_cascade.api.plan_result import Plan
-from dbt_cascade.api.request import Request
+from dbt_cascade.api.request import Request, repairs_by_id
 from dbt_cascade.api.warehouse_changes import ask_warehouse
 from dbt_cascade.api.workspace import Selected, Workspace
 from dbt_cascade.api.zhao_compat import ZhaoPlan
@@ -44,6 +44,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         start = starts.from_changes(selection, changes, as_of, found or Found())
     else:
         start = _start_from_dates(request, selection, anchor, as_of)
+    start = replace(start, repairs=repairs_by_id(workspace.graph, request.repairs))
 
     dbt = workspace.dbt
     origin = Origin(

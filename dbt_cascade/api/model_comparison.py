@@ -1,4 +1,4 @@
-"""Compare microbatch models with their own SQL, and find out whether a rebuild would cure them."""
+"""Compare models with their own SQL, and find out whether a rebuild would cure them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
+from dbt_cascade.api.incremental_comparison import columns_of_the_run, compare_incrementals
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.sql_checks import merge_safety, runs_as_one_batch
+from dbt_cascade.errors import WarehouseError
 from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
 from dbt_cascade.project.warehouse.batch_dependence import BatchDependence
 from dbt_cascade.project.warehouse.comparing import Part, Terms
@@ -31,15 +33,29 @@ def compare_models(
     terms: Terms | None = None,
     on_result: Callable[[ModelAudit], None] = lambda result: None,
 ) -> list[ModelAudit]:
-    """Compare each microbatch model over the batches that its ranges touch, with its parents as
+    """Compare each model over the batches that its ranges touch, with its parents as
     they are stored. Nothing is written. `on_result` is called while dbt runs, and must not call it.
     """
     if not ranges:
         return []
     with visit(workspace.dbt) as session:
         comparer = _Comparer(workspace, session, terms or Terms(), on_result)
-        comparer.compare({node: node.batch_size.cover(ranges[node]) for node in ranges})
+        covered = {node: node.batch_size.cover(ranges[node]) for node in ranges}
+        by_day = {node: covered.pop(node) for node in ranges if node.kind is Kind.INCREMENTAL}
+        comparer.compare(covered)
+        if by_day:
+            compare_incrementals(workspace, session, by_day, comparer.terms, _result, comparer.keep)
     return [comparer.results[node] for node in ranges]
+
+
+def compare_unless_unable(workspace: Workspace, ranges: Mapping[Node, Ranges]) -> list[ModelAudit]:
+    """For `apply`: without the columns that differ in each run, and with a reason for an error."""
+    graph = workspace.graph
+    ignored = [f"{n.name}.{column}" for n in ranges for column in columns_of_the_run(graph, n)]
+    try:
+        return compare_models(workspace, ranges, Terms(tuple(ignored)))
+    except WarehouseError as error:
+        return [ModelAudit(node, reason=str(error)) for node in ranges]
 
 
 @dataclass
@@ -118,6 +134,9 @@ class _Comparer:
         if only_merges and result.extra_rows > result.missing_rows:
             surplus = Ranges(b.window for b in result.wrong_batches if not b.missing_rows)
             result = _incurable(result, surplus, _NEVER_DELETED)
+        self.keep(result)
+
+    def keep(self, result: ModelAudit) -> None:
         self.results[result.node] = result
         self.on_result(result)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from functools import cached_property
@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.request import Words
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.graph import DbtTest
+from dbt_cascade.cascade.graph import DbtTest, Node
 from dbt_cascade.cascade.outcome import NodeRanges, Outcome, PlannedModel, PlanWarning, Stale
 from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import suggestion
 from dbt_cascade.execution.job import Job, Scope, Unfinished
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.launch import Launch
-from dbt_cascade.execution.steps import Step, build_steps, render_script
+from dbt_cascade.execution.steps import Replacing, Step, build_steps, render_script
 from dbt_cascade.execution.tasks import Task, batches_past_horizon, most_at_once, order_tasks
 from dbt_cascade.execution.verifying import to_verify
 from dbt_cascade.files import write_whole
@@ -26,6 +26,7 @@ from dbt_cascade.outputs.document import plan_document
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.outputs.tree import render_tree
+from dbt_cascade.project.repairing import scoped_vars
 from dbt_cascade.project.settings import StrPath
 
 if TYPE_CHECKING:
@@ -76,10 +77,8 @@ class Plan:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        """The plan as plain `dbt build` commands, in an order in which they can run."""
-        selectors = {model.unique_id: model.node.selector for model in self}
-        selectors.update((test.unique_id, test.selector) for test in self._tests)
-        return build_steps(self._tasks, selectors, self.launch)
+        """The plan as plain dbt commands, in an order in which they can run."""
+        return self._steps_of(self._tasks)
 
     @cached_property
     def launch(self) -> Launch:
@@ -123,7 +122,12 @@ class Plan:
         from dbt_cascade.outputs.report import render_report
 
         return render_report(
-            self.origin, self.launch, self.outcome, self.steps, self._selection.graph
+            self.origin,
+            self.launch,
+            self.outcome,
+            self.steps,
+            self._selection.graph,
+            self._steps_of,
         )
 
     def _repr_html_(self) -> str:
@@ -157,6 +161,7 @@ class Plan:
             frozenset(entry.unique_id for entry in self.stale),
             self._inherited,
             suspect=self._inherited.to_verify if self._inherited else {},
+            unrepaired=frozenset(model.unique_id for model in self if model.action == "manual"),
         )
 
     def write_job(
@@ -194,6 +199,21 @@ class Plan:
         write_whole(
             Path(path).expanduser(), render_script(self.steps, self.launch), executable=True
         )
+
+    def _steps_of(self, tasks: Sequence[Task]) -> tuple[Step, ...]:
+        graph, today = self._selection.graph, self.origin.start.today(self.origin.generated_at)
+
+        def replacing(id_: str) -> Replacing:
+            return Replacing(
+                str(graph.event_time(graph[id_])), scoped_vars(self._workspace.dbt, id_)
+            )
+
+        return build_steps(tasks, self._selectors, self.launch, today, replacing)
+
+    @cached_property
+    def _selectors(self) -> dict[str, str]:
+        named: tuple[Node | DbtTest, ...] = (*(model.node for model in self), *self._tests)
+        return {each.unique_id: each.selector for each in named}
 
     @cached_property
     def _by_name(self) -> dict[str, PlannedModel]:

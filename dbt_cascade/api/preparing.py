@@ -11,6 +11,7 @@ from dbt_cascade.api.replanning import replan, select_again, start_again, widene
 from dbt_cascade.api.workspace import Selected, Workspace
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, Stale
+from dbt_cascade.cascade.repair import Method
 from dbt_cascade.cascade.start import NAMED, Start, horizon_of
 from dbt_cascade.errors import RequestError, UnsafeJobError
 from dbt_cascade.execution import preflight, stale_at_run_time
@@ -73,15 +74,18 @@ def prepare(
         _refuse_to_lose_later_rows(replaced - missing.keys(), start, tables)
 
         anew = edited | {node.unique_id for node in (*missing, *replaced)}
-        built = {id_: ranges for id_, ranges in built_by(job, done).items() if id_ not in anew}
         whole = plan.to_job()
-        tasks = [
-            replace(task, replaces_table=bool(task.grain) and graph[task.unique_id] in replaced)
-            for task in whole.tasks
-        ]
+        tasks = [_on_its_table(task, graph, replaced, missing) for task in whole.tasks]
+        # A plain run of a model that has only now got a repair left its old dates as they were.
+        anew |= {task.unique_id for task in tasks if task.repair} & job.unrepaired
+        built = {id_: ranges for id_, ranges in built_by(job, done).items() if id_ not in anew}
         left = still_to_run(tasks, built, graph, start)
 
-        existing = [task for task in tasks if task.grain and graph[task.unique_id] not in missing]
+        existing = [
+            task
+            for task in tasks
+            if task.writes_into_table and graph[task.unique_id] not in missing
+        ]
         checked = _column_checks(existing, tables, earlier.misfits if earlier else {})
         misfits = {id_: why for id_, why in checked.items() if why}
         _refuse_changed_misfits(misfits, plan)
@@ -124,6 +128,15 @@ def prepare(
         tuple(entry for entry in stale if entry.unique_id not in (named or ())),
         checked,
     )
+
+
+def _on_its_table(task: Task, graph: Graph, replaced: set[Node], missing: Collection[Node]) -> Task:
+    if task.grain:
+        return replace(task, replaces_table=graph[task.unique_id] in replaced)
+    if task.repair is None or graph[task.unique_id] not in missing:
+        return task
+    method: Method = "vars" if task.repair.method == "vars" else "full_refresh"
+    return replace(task, repair=replace(task.repair, method=method), moves_forward_first=False)
 
 
 def _column_checks(
@@ -173,12 +186,16 @@ def _plan_on_tables(
         if not _defers(job):
             above = graph.ancestors(ids)
             ids |= above if job.scope.is_whole_project else above & selected.selection.ids
-        nodes = [graph[id_] for id_ in sorted(ids - asked) if graph[id_].kind in _CAN_BE_CREATED]
+        repairs = {model.unique_id: model.repair.method for model in plan if model.repair}
+        nodes = [graph[id_] for id_ in sorted(ids - asked)]
+        nodes = [n for n in nodes if n.kind in _CAN_BE_CREATED or n.unique_id in repairs]
         asked |= ids
         found = preflight.unbuilt(nodes, tables)
         missing.update(found)
         new = {
-            n: why for n, why in found.items() if n.kind is Kind.MICROBATCH or n.name not in plan
+            n: why
+            for n, why in found.items()
+            if n.kind is Kind.MICROBATCH or repairs.get(n.unique_id) == "vars" or n.name not in plan
         }
         if _defers(job) or not new:
             return plan, missing
@@ -189,7 +206,9 @@ def _with_created(start: Start, nodes: Mapping[Node, str]) -> Start:
     causes = dict(start.causes)
     for node, why in nodes.items():
         causes[node.unique_id] = (*causes.get(node.unique_id, ()), Cause(None, ALWAYS, why))
-    whole = {node.unique_id for node in nodes if node.kind is not Kind.MICROBATCH}
+    whole = {
+        node.unique_id for node in nodes if node.kind not in (Kind.MICROBATCH, Kind.INCREMENTAL)
+    }
     return replace(start, causes=causes, unchanged=start.unchanged | whole)
 
 
@@ -235,15 +254,17 @@ def _notes(missing: Mapping[Node, str], defers: bool) -> Iterator[str]:
     for node, why in missing.items():
         if node.kind is Kind.MICROBATCH:
             yield f"{node.name}: {why}, so it is built {how}"
+        elif node.kind is Kind.INCREMENTAL:
+            yield f"{node.name}: {why}, so it is built whole"
 
 
 def _differences(reviewed: Job, now: Job) -> Iterator[str]:
     before = {task.unique_id: task for task in reviewed.tasks if not task.is_test}
     for task in (task for task in now.tasks if not task.is_test):
         old = before.pop(task.unique_id, None)
-        if old is None or old.grain is not task.grain:
+        if old is None or old.grain is not task.grain or old.kind is not task.kind:
             yield f"+ {task}"
-        elif task.grain:
+        elif task.grain or task.repair:
             yield from _moved(task, "+", task.ranges - old.ranges)
             gone = old.ranges - task.ranges - now.built.get(task.unique_id, NEVER)
             yield from _moved(task, "-", gone)

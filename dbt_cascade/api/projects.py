@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
-from dbt_cascade.api.request import Changed, Request, Words, read_criteria
+from dbt_cascade.api.request import Changed, Repairs, Request, Words, read_criteria
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.findings import Finding
 from dbt_cascade.project.settings import StrPath
@@ -66,6 +66,7 @@ class Project:
         no_tests: bool = False,
         strict: bool = False,
         verify: str | int | None = None,
+        repair: Repairs | None = None,
     ) -> Plan:
         """Work out which batches to rebuild. The keywords are the command line's flags."""
         request = Request.read(
@@ -85,6 +86,7 @@ class Project:
             no_tests=no_tests,
             strict=strict,
             verify=verify,
+            repair=repair,
         )
         return make_plan(self._workspace, request)
 
@@ -100,7 +102,7 @@ class Project:
         """Find mistakes in the selection, or in the whole project, without running anything."""
         criteria = read_criteria(select, exclude, selector)
         selection = self._workspace.select(criteria, state, against).selection
-        findings = [f for node in selection.nodes for f in self._workspace.findings(node)]
+        findings = [f for node in selection.nodes for f in self._workspace.all_findings(node)]
         self._workspace.graph.source.save()
         return findings
 
@@ -143,7 +145,7 @@ class Project:
         against: str | None = None,
         progress: Progress | None = None,
     ) -> Audit:
-        """Compare each selected microbatch model's table with its own SQL, in the warehouse.
+        """Compare each selected incremental model's table with its own SQL, in the warehouse.
 
         `progress(model, done, total)` is called while dbt runs, so it must not call dbt itself.
         """

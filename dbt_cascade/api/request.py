@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from dbt_cascade.cascade.graph import Graph, Kind
+from dbt_cascade.cascade.repair import Method, read_method
+from dbt_cascade.cascade.start import ANY_MODEL
 from dbt_cascade.errors import RequestError
 from dbt_cascade.execution.verifying import Verify, read_verify
 from dbt_cascade.project.selecting import Criteria
@@ -16,6 +19,7 @@ from dbt_cascade.time.text import When, parse_as_of, parse_range, parse_window
 Words = str | Sequence[str]
 Span = When | Window
 Changed = str | Iterable[str] | Mapping[str, Span | Iterable[Span] | None]
+Repairs = Words | Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Request:
     no_tests: bool
     strict: bool
     verify: Verify | None
+    repairs: Mapping[str, Method]
 
     @classmethod
     def read(
@@ -54,6 +59,7 @@ class Request:
         no_tests: bool = False,
         strict: bool = False,
         verify: str | int | None = None,
+        repair: Repairs | None = None,
     ) -> Request:
         request = cls(
             read_criteria(select, exclude, selector),
@@ -69,6 +75,7 @@ class Request:
             no_tests,
             strict,
             read_verify(verify),
+            read_repairs(repair),
         )
         request._refuse_contradictions()
         return request
@@ -116,6 +123,36 @@ def read_dates(start: When | None, end: When | None) -> Window | None:
             f"{missing} is missing. Give both dates or neither; for one day, the same twice."
         )
     return parse_window(start, end, "--event-time-start/--event-time-end")
+
+
+def read_repairs(given: Repairs | None) -> dict[str, Method]:
+    """By the name of a model, or for `ANY_MODEL`."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        texts = [given] if isinstance(given, str) else given or ()
+        pairs = [(name, word) for name, _, word in (str(text).rpartition("=") for text in texts)]
+    repairs = {}
+    for name, word in pairs:
+        if not (method := read_method(str(word))):
+            raise RequestError(
+                f"--repair takes replace or full_refresh, alone or as MODEL=replace, not '{word}'. "
+                "A repair by vars belongs in the model's meta.zhao."
+            )
+        repairs[name.strip() or ANY_MODEL] = method
+    return repairs
+
+
+def repairs_by_id(graph: Graph, by_name: Mapping[str, Method]) -> dict[str, Method]:
+    found = {}
+    for name, method in by_name.items():
+        node = None if name == ANY_MODEL else graph.find(name, "--repair")
+        if node and node.kind is not Kind.INCREMENTAL:
+            raise RequestError(
+                f"--repair: {node.name} is not an ordinary incremental model. Leave it out."
+            )
+        found[node.unique_id if node else name] = method
+    return found
 
 
 def _joined(words: Words | None) -> str:

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dbt_cascade.api.model_comparison import compare_models
+from dbt_cascade.api.model_comparison import compare_unless_unable
 from dbt_cascade.api.preparing import Prepared
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Node
-from dbt_cascade.cascade.outcome import Cause
-from dbt_cascade.errors import WarehouseError
+from dbt_cascade.cascade.outcome import Cause, NodeRanges
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.outputs.audit_result import ModelAudit
-from dbt_cascade.project.warehouse.comparing import Terms
+from dbt_cascade.outputs.summary import amount_to_compare
 from dbt_cascade.project.warehouse.tables import target_tables
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
-from dbt_cascade.words import counted, say, some_of
+from dbt_cascade.words import say, some_of
 
 _NEVER_THE_SAME = (
     "a batch that was just built differs already, so its SQL may give other values each time"
@@ -38,7 +37,7 @@ class Settler:
     def saw_built(self, tasks: Sequence[Task]) -> None:
         graph, ids = self.workspace.graph, {task.unique_id for task in tasks}
         kept = {k: v for k, v in self._just_built.items() if ids.isdisjoint(graph.ancestors({k}))}
-        self._just_built = {**kept, **{t.unique_id: t.ranges for t in tasks if t.grain}}
+        self._just_built = {**kept, **{t.unique_id: t.ranges for t in tasks if t.grain or t.repair}}
 
     def ready(self, prepared: Prepared) -> tuple[Task, ...]:
         """The tasks that need not wait for a guessed model to be compared."""
@@ -73,18 +72,9 @@ class Settler:
         return job
 
     def _compare(self, ranges: Mapping[Node, Ranges]) -> list[ModelAudit]:
-        batches = counted(sum(node.batch_size.count(r) for node, r in ranges.items()), "batch")
-        say(f"comparing: {batches} of {some_of([node.name for node in ranges])}, with the SQL")
-        volatile = (
-            f"{node.name}.{column}"
-            for node in ranges
-            for query in self.workspace.graph.sql(node).queries
-            for column in query.reading.volatile_columns
-        )
-        try:
-            return compare_models(self.workspace, ranges, Terms(tuple(volatile)))
-        except WarehouseError as error:
-            return [ModelAudit(node, reason=str(error)) for node in ranges]
+        amount = amount_to_compare([NodeRanges(*each) for each in ranges.items()])
+        say(f"comparing: {amount} of {some_of([node.name for node in ranges])}, with the SQL")
+        return compare_unless_unable(self.workspace, ranges)
 
     def _with_result(self, job: Job, result: ModelAudit) -> Job:
         id_ = result.node.unique_id
@@ -115,7 +105,8 @@ class Settler:
             return "its table does not have the columns of its SQL"
         if result.curable & self._just_built.get(id_, NEVER):
             return _NEVER_THE_SAME
-        if result.curable and not (first := result.wrong_batches[0]).missing_rows:
+        is_batched = result.node.runs_in_batches  # `replace` has a guard of its own.
+        if is_batched and result.curable and not (first := result.wrong_batches[0]).missing_rows:
             with target_tables(self.workspace.dbt) as tables:
                 stored = tables.row_counts({id_: Window(result.covered.start, first.window.end)})
             if stored[id_] == first.extra_rows:

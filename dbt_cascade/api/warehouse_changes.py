@@ -10,15 +10,18 @@ from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.build_outcome import refuse_faults
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
+from dbt_cascade.cascade.repair import EPOCH
 from dbt_cascade.cascade.start import Found, Selection, horizon_of
 from dbt_cascade.errors import WarehouseError
 from dbt_cascade.project.settings import StrPath
+from dbt_cascade.project.warehouse.by_day import by_day, first_days
 from dbt_cascade.project.warehouse.compiling import compile_unbatched
 from dbt_cascade.project.warehouse.load_times import Marks, read_marks
 from dbt_cascade.project.warehouse.macro_queries import Answer, ask, batches_at
 from dbt_cascade.project.warehouse.session import Failure, Session, visit
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.text import When, timestamp
 
 
@@ -75,7 +78,14 @@ def _late_rows(session: Session, selection: Selection, marks: Marks) -> Found:
 
 def _gaps(session: Session, selection: Selection, as_of: datetime) -> Found:
     models = [node for node in selection.nodes if node.kind is Kind.MICROBATCH]
-    refuse_faults(models)
+    daily = [node for node in selection.nodes if _has_rows_each_day(selection.graph, node)]
+    refuse_faults([*models, *daily])
+    if daily:
+        event_times = {node: str(selection.graph.event_time(node)) for node in daily}
+        firsts = first_days(by_day(session, event_times), daily)
+        # With no rows or no table, any day of its parents is a gap.
+        session = by_day(session, event_times, {n: firsts.get(n, EPOCH) for n in daily})
+        models += daily
     inlined = {node: list(_inlined_parents(selection.graph, node)) for node in models}
     compiled = compile_unbatched(session, list({p: p for ps in inlined.values() for p in ps}))
     sql = {id_: text for id_, text in compiled.items() if not isinstance(text, Failure)}
@@ -98,6 +108,15 @@ def _gaps(session: Session, selection: Selection, as_of: datetime) -> Found:
             message = f"it was not searched for gaps: {answer['problem']}"
             warnings.append(PlanWarning(node.name, message, "gaps_not_sought"))
     return Found(causes, tuple(warnings))
+
+
+def _has_rows_each_day(graph: Graph, node: Node) -> bool:
+    """Whether an ordinary incremental model dates its rows by the days of a parent's rows."""
+    if node.kind is not Kind.INCREMENTAL or not graph.event_time(node):
+        return False
+    dated = [parent for parent in graph.parents(node) if graph.time_columns.of(parent)]
+    relations = [graph.edge(node, parent).relation for parent in dated]
+    return any(r.then(Relation.whole(Grain.DAY)).covers(SAME, Grain.DAY) for r in relations)
 
 
 def _inlined_parents(graph: Graph, node: Node) -> Iterator[Node]:

@@ -13,6 +13,7 @@ from dbt_cascade.cascade.checks import check_node
 from dbt_cascade.cascade.findings import Finding
 from dbt_cascade.cascade.graph import DbtTest, Node
 from dbt_cascade.cascade.outcome import PlanWarning
+from dbt_cascade.cascade.repair_checks import repair_findings
 from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.execution.launch import Launch
@@ -133,6 +134,10 @@ class Workspace:
                 self.graph, node
             )
         return self._findings[node]
+
+    def all_findings(self, node: Node) -> list[Finding]:
+        """With those on its `repair`, which a plan weighs against `--repair` for itself."""
+        return [*self.findings(node), *repair_findings(self.graph, node)]
 
     def hidden_edges(self, node: Node) -> list[Finding]:
         """The findings that mean that the graph may lack some of the node's parents."""

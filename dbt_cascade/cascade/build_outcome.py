@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from math import ceil
 
+from dbt_cascade.cascade.advice import AsCommand, plain_dbt
 from dbt_cascade.cascade.doubt import possibly_stale
-from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.merging import Pace, batches_per_query, untimed
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Unplanned
 from dbt_cascade.cascade.outlines import Outlines
-from dbt_cascade.cascade.repairs import AsCommand, plain_dbt
+from dbt_cascade.cascade.repair_checks import repair_problem
+from dbt_cascade.cascade.repair_choice import Choice, choose, repair_of
 from dbt_cascade.cascade.staleness import left_stale
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import Change, walk
@@ -33,11 +35,13 @@ def cascade(
     changes = walk(selection.graph, start)
     faults = _faults(selection, start, changes)
     outlines = Outlines()
-    models = _planned_models(selection, changes, pace, outlines)
+    choices = choose(selection.graph, start, changes)
+    models = _planned_models(selection, changes, choices, pace, outlines)
+    _refuse_bad_repairs(selection.graph, models, start)
     _refuse_too_many_batches(models)
     stale = (
-        *left_stale(selection, start, changes, as_command, outlines),
-        *possibly_stale(selection, start, changes, outlines),
+        *left_stale(selection, start, changes, choices, as_command, outlines),
+        *possibly_stale(selection, start, changes, choices, outlines),
     )
     batched = [model for model in models if model.action == "batches"]
     warnings = (
@@ -89,7 +93,11 @@ def _faults(selection: Selection, start: Start, changes: Mapping[str, Change]) -
 
 
 def _planned_models(
-    selection: Selection, changes: Mapping[str, Change], pace: Pace, outlines: Outlines
+    selection: Selection,
+    changes: Mapping[str, Change],
+    choices: Mapping[str, Choice],
+    pace: Pace,
+    outlines: Outlines,
 ) -> tuple[PlannedModel, ...]:
     graph = selection.graph
     planned = {
@@ -98,21 +106,28 @@ def _planned_models(
         if change.ranges and id_ in selection.ids and graph[id_].kind is not Kind.SOURCE
     }
     nearest = graph.nearest_above(planned)
-    models = [
-        PlannedModel(
-            graph[id_],
-            outlines.of_node(graph[id_], change.ranges),
+    models = []
+    for id_, change in planned.items():
+        node = graph[id_]
+        is_batched = node.kind is Kind.MICROBATCH
+        model = PlannedModel(
+            node,
+            outlines.of_node(node, change.ranges),
             selection.layers[id_],
             tuple([graph[parent].name for parent in nearest[id_]]),
             outlines.of_causes(change.because),
-            batches_per_query(graph, graph[id_], change.ranges, pace)
-            if graph[id_].kind is Kind.MICROBATCH
-            else 1,
+            batches_per_query(graph, node, change.ranges, pace) if is_batched else 1,
         )
-        for id_, change in planned.items()
-    ]
+        models.append(choices[id_].applied_to(model, graph) if id_ in choices else model)
     # Seeds share layer 0 with the models that read them.
     return tuple(sorted(models, key=lambda model: (model.layer, model.node.is_model, model.name)))
+
+
+def _refuse_bad_repairs(graph: Graph, models: Iterable[PlannedModel], start: Start) -> None:
+    repairs = ((model.node, repair_of(graph, model.node, start)) for model in models)
+    problems = ((node, repair_problem(graph, node, repair)) for node, repair in repairs if repair)
+    if found := [str(problem.of(node)) for node, problem in problems if problem]:
+        raise ModelError("\n".join(found))
 
 
 def _refuse_too_many_batches(models: tuple[PlannedModel, ...]) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade import advice
 from dbt_cascade.cascade.edges import Doubt
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Stale
 from dbt_cascade.cascade.outlines import Outlines
+from dbt_cascade.cascade.repair_checks import how_to_add
+from dbt_cascade.cascade.repair_choice import Choice, repair_of
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges
@@ -24,7 +26,11 @@ class _Doubted(NamedTuple):
 
 
 def possibly_stale(
-    selection: Selection, start: Start, changes: Mapping[str, Change], outlines: Outlines
+    selection: Selection,
+    start: Start,
+    changes: Mapping[str, Change],
+    choices: Mapping[str, Choice],
+    outlines: Outlines,
 ) -> Iterator[Stale]:
     doubted: dict[str, _Doubted] = {}
     for node in selection.graph:
@@ -37,14 +43,17 @@ def possibly_stale(
         may_differ, may_be_wrong = spread(node, found[0], start), spread(node, found[1], start)
         may_differ -= start.settled.get(id_, NEVER)
         is_planned = id_ in selection.ids and bool(change.ranges)
-        is_rebuilt_whole = is_planned and ACTIONS.get(node.kind) == "rebuild"
-        if node.is_stored and not is_rebuilt_whole:
+        is_rebuilt_whole = is_planned and _is_built_whole(node, choices.get(id_))
+        is_snapshot = node.kind is Kind.SNAPSHOT  # It records what it sees, and so is never wrong.
+        if node.is_stored and not (is_rebuilt_whole or is_snapshot):
             may_be_wrong |= may_differ - change.ranges - change.affected
         if may_differ or may_be_wrong:
             doubted[id_] = _Doubted(may_differ, may_be_wrong, found.doubt)
-        # A snapshot records what it sees, so there is nothing to compare it with.
-        if may_be_wrong and node.is_stored and node.kind is not Kind.SNAPSHOT:
-            repair = repairs.by_comparing(found.doubt)
+        if may_be_wrong and node.is_stored and not is_snapshot:
+            repair = advice.by_comparing(found.doubt)
+            if node.kind is Kind.INCREMENTAL and not repair_of(selection.graph, node, start):
+                line = how_to_add(selection.graph, node)
+                repair = f"{found.doubt}. So that `dbt-cascade apply` can settle that, {line}"
             yield Stale(
                 node,
                 outlines.of_node(node, may_be_wrong),
@@ -52,6 +61,11 @@ def possibly_stale(
                 repair,
                 doubt=found.doubt,
             )
+
+
+def _is_built_whole(node: Node, choice: Choice | None) -> bool:
+    repair = choice.repair if choice else None
+    return repair.method == "full_refresh" if repair else ACTIONS.get(node.kind) == "rebuild"
 
 
 def _from_parents(

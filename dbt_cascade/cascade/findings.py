@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from dbt_cascade.cascade.graph import Node
 
+NEEDS_REPAIR = "needs_repair"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -18,6 +20,11 @@ class Finding:
     stops_run: bool
     sql: str = ""
     """The piece of the model that is the cause, where there is one."""
+
+    @property
+    def is_mistake(self) -> bool:
+        """False for a mere proposal, which does not make `check` fail."""
+        return self.code != NEEDS_REPAIR
 
     @property
     def advice(self) -> str:

@@ -77,6 +77,8 @@ class Node:
     unique_key: tuple[str, ...] = ()
     has_own_write: bool = False
     """Hooks, static partitions or the project's own macros decide how a batch is written."""
+    only_appends: bool = False
+    """An ordinary incremental model whose strategy and hooks never remove a row."""
     keeps_history: bool = False
     """It sets `full_refresh: false`, so its old rows may be gone upstream."""
     code: Code = field(default_factory=Code)
@@ -98,9 +100,8 @@ class Node:
 
     @property
     def batch_size(self) -> Grain:
-        """The grain of a microbatch model, which always has one."""
-        assert self.grain is not None
-        return self.grain
+        """The grain of a microbatch model. Any other is repaired and compared by the day."""
+        return self.grain or Grain.DAY
 
     @property
     def is_cumulative(self) -> bool:
@@ -172,6 +173,11 @@ class Graph:
         if edge is None:
             edge = self._edges[node, parent] = self._judge(self, node, parent)
         return edge
+
+    def event_time(self, node: Node) -> str | None:
+        """The SQL that dates the node's rows: its event_time, or the column that was traced."""
+        column = self.time_columns.of(node)
+        return node.event_time or (column.name if column else None)
 
     def ancestors(self, unique_ids: Collection[str]) -> set[str]:
         found: set[str] = set()

@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from dbt_cascade.cascade.graph import Graph, Node
+from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.sql import BATCH_END, BATCH_START, Link, Reading
 from dbt_cascade.sql.links import IDENTITY
 
@@ -70,17 +71,37 @@ class TimeColumn(NamedTuple):
     """Where `event_time` is an expression such as `cast(ts as date)`, the step from the column."""
 
 
+class VarBounds(NamedTuple):
+    repair: Repair
+    """With the vars that the model compares with its dates. There may be none."""
+    is_plain: bool = False
+    """Whether those vars do nothing else, and have no offset."""
+
+
 class SqlSource:
     """Gives the cascade each model's SQL. This one has none: project/ has the one that reads it."""
+
+    has_our_macros = True
 
     def sql(self, graph: Graph, node: Node) -> ModelSql:
         return ModelSql(problem="has SQL that was not read")
 
+    def texts(self, graph: Graph, node: Node) -> Iterator[str]:
+        """The model's Jinja, and then all other Jinja that may go into its run."""
+        yield node.code.text
+
+    def var_bounds(self, graph: Graph, node: Node) -> VarBounds:
+        return VarBounds(Repair("vars"))
+
+    def goes_on_from_itself(self, graph: Graph, node: Node) -> bool:
+        """Whether a plain run of an incremental model may look at its table to see what is new."""
+        return True
+
     def event_column(self, event_time: str) -> TimeColumn:
         return TimeColumn(event_time.lower())
 
-    def remember(self, kind: str, node: Node, compute: Callable[[], Any]) -> Any:
-        """The JSON that `compute` makes of the node's text alone, perhaps from an earlier run."""
+    def remember(self, kind: str, node: Node, compute: Callable[[], Any], *inputs: object) -> Any:
+        """The JSON that `compute` makes of the node's text and `inputs`, perhaps in an earlier run."""
         return compute()
 
     def save(self) -> None:

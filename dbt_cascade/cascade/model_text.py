@@ -35,6 +35,8 @@ class ModelText(NamedTuple):
     calls: Sequence[Call] = ()
     names_trim: bool = False
     """Whether it names in_batch() or a bound of the batch, which the macros' guard asks for."""
+    has_computed_config: bool = False
+    """Whether a config() call has more than literals in it, or runs only under a condition."""
 
 
 def without_plain_config(text: str) -> str:
@@ -44,8 +46,8 @@ def without_plain_config(text: str) -> str:
 
 def text_of(graph: Graph, node: Node) -> ModelText:
     """`read_text`, kept between runs: a parse costs more than all else that a plan does for a model."""
-    calls, names_trim = graph.source.remember("calls", node, lambda: read_text(node.code.text))
-    return ModelText([Call(*call) for call in calls], names_trim)
+    calls, *flags = graph.source.remember("calls", node, lambda: read_text(node.code.text))
+    return ModelText([Call(*call) for call in calls], *flags)
 
 
 def read_text(text: str) -> ModelText:
@@ -56,7 +58,13 @@ def read_text(text: str) -> ModelText:
     own_names = {name.name for name in tree.find_all(jinja.Name) if name.ctx != "load"}
     calls = list(_calls(tree, own_names, is_conditional=False))
     names_bound = any(map(_is_bound, tree.find_all((jinja.Getattr, jinja.Getitem))))
-    return ModelText(calls, names_bound or any(call.macro == "in_batch" for call in calls))
+    names_trim = names_bound or any(call.macro == "in_batch" for call in calls)
+    configs = (
+        call for call in tree.find_all(jinja.Call) if call.node == jinja.Name("config", "load")
+    )
+    is_computed = any(len(list(config.find_all(jinja.Name))) > 1 for config in configs)
+    is_computed |= any(call.macro == "config" and call.is_conditional for call in calls)
+    return ModelText(calls, names_trim, is_computed)
 
 
 def _calls(node: jinja.Node, own_names: set[str], is_conditional: bool) -> Iterator[Call]:

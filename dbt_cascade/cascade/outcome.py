@@ -7,11 +7,12 @@ from typing import Literal
 
 from dbt_cascade.cascade.edges import Doubt, Edge, Verdict
 from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import describe_ranges
 
-Action = Literal["batches", "rebuild", "inline", "manual"]
-FoundByApply = Literal["columns_differ", "edited", "past_horizon"]
+Action = Literal["batches", "rebuild", "inline", "repair", "run", "manual"]
+FoundByApply = Literal["columns_differ", "edited", "past_horizon", "not_repaired"]
 Reason = (
     Literal["manual", "not_selected", "anchor", "needs_window", "reads_stale", "time_link_assumed"]
     | FoundByApply
@@ -24,7 +25,7 @@ ACTIONS: dict[Kind, Action] = {
     Kind.SEED: "rebuild",
     Kind.EPHEMERAL: "inline",
     Kind.INCREMENTAL: "manual",
-    Kind.SNAPSHOT: "manual",
+    Kind.SNAPSHOT: "run",
     Kind.FULL_REFRESH: "manual",
 }
 
@@ -87,6 +88,10 @@ class PlannedModel(NodeRanges):
     depends_on: tuple[str, ...]
     because: tuple[Cause, ...]
     batches_per_query: int = 1
+    repair: Repair | None = None
+    moves_forward: bool = False
+    """Whether an ordinary incremental model gets a plain run: before its repair, if it has one."""
+    has_old_dates: bool = True
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -95,11 +100,15 @@ class PlannedModel(NodeRanges):
 
     @property
     def action(self) -> Action:
-        return ACTIONS[self.node.kind]
+        if self.repair:
+            return "repair"
+        return ACTIONS[self.node.kind] if self.has_old_dates else "run"
 
     @property
     def is_run(self) -> bool:
         """Whether the job and the steps hold it."""
+        if self.node.kind is Kind.INCREMENTAL:
+            return self.moves_forward or self.repair is not None
         return self.node.kind not in (Kind.EPHEMERAL, Kind.FULL_REFRESH)
 
     @property

@@ -9,6 +9,7 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import Literal
 
+from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window, union
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
@@ -164,6 +165,7 @@ class Declaration:
     ahead_overrides: Mapping[str, Amount] = field(default_factory=dict)
     cumulative: bool | None = None
     merge_batches: int | None = None
+    repair: Repair | None = None
     trimmed: bool = False
     sparse: bool = False
     audit: bool = True

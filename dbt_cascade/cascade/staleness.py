@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade import advice
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import ACTIONS, Reason, Stale
 from dbt_cascade.cascade.outlines import Outlines
+from dbt_cascade.cascade.repair_checks import how_to_add
+from dbt_cascade.cascade.repair_choice import Choice
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import UNTOUCHED, Change, spread
 from dbt_cascade.time.ranges import NEVER, Ranges, union
@@ -17,7 +20,8 @@ def left_stale(
     selection: Selection,
     start: Start,
     changes: Mapping[str, Change],
-    as_command: repairs.AsCommand,
+    choices: Mapping[str, Choice],
+    as_command: advice.AsCommand,
     outlines: Outlines,
 ) -> Iterator[Stale]:
     """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
@@ -31,7 +35,7 @@ def left_stale(
                 inherited |= graph.edge(node, graph[parent_id]).affected_by(wrong[parent_id])
                 origins.setdefault(id_, origins[parent_id])
         change = changes.get(id_, UNTOUCHED)
-        reason, own = _unrepaired(node, selection, change, start)
+        reason, own = _unrepaired(node, selection, change, choices.get(id_), start)
         cut_short = _cut_short(graph, node, change, start) if id_ in selection.ids else None
         own |= cut_short[0] if cut_short else NEVER
         ranges = own | spread(node, inherited, start)
@@ -40,16 +44,28 @@ def left_stale(
         wrong[id_], ranges = ranges, outlines.of_node(node, ranges)
         if own:
             origins[id_] = node
+        if node.kind is Kind.SNAPSHOT:  # It records what it sees, and hands that on.
+            continue
         if cut_short and node.kind is Kind.MICROBATCH:
             yield Stale(node, ranges, "needs_window", cut_short[1])
-        elif own and ACTIONS[node.kind] == "manual":
-            args = repairs.whole_rebuild(node)
-            command = as_command(args) if args else None
-            yield Stale(node, ranges, reason, repairs.by_hand(node, ranges, command), command)
+        elif own and ACTIONS[node.kind] == "manual" and not _has_repair(choices.get(id_)):
+            yield _by_hand(graph, Stale(node, ranges, reason, ""), as_command)
         elif own:
-            yield Stale(node, ranges, reason, repairs.by_planning(node, ranges))
+            yield Stale(node, ranges, reason, advice.by_planning(node, ranges))
         elif node.is_stored or (node.kind is Kind.VIEW and id_ in selection.ids):
-            yield Stale(node, ranges, "reads_stale", repairs.after_parent(origins[id_]))
+            yield Stale(node, ranges, "reads_stale", advice.after_parent(origins[id_]))
+
+
+def _has_repair(choice: Choice | None) -> bool:
+    return choice is not None and choice.repair is not None
+
+
+def _by_hand(graph: Graph, entry: Stale, as_command: advice.AsCommand) -> Stale:
+    node, args = entry.node, advice.whole_rebuild(entry.node)
+    command = as_command(args) if args else None
+    ways = [how_to_add(graph, node)] if node.kind is Kind.INCREMENTAL else []
+    ways.append(advice.by_hand(node, entry.ranges, command))
+    return replace(entry, repair=". Or ".join(ways), command=command)
 
 
 def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[Ranges, str] | None:
@@ -65,19 +81,20 @@ def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[
     if not found:
         return None
     needed = union(relation.affected_by(ranges) for _, relation, ranges in found)
-    return change.ranges | spread(node, needed, start), repairs.by_widening(*found[0][:2])
+    return change.ranges | spread(node, needed, start), advice.by_widening(*found[0][:2])
 
 
 def _unrepaired(
-    node: Node, selection: Selection, change: Change, start: Start
+    node: Node, selection: Selection, change: Change, choice: Choice | None, start: Start
 ) -> tuple[Reason, Ranges]:
-    has_moved_on = change.is_new_day and node.kind is Kind.SNAPSHOT
-    if not node.is_stored or has_moved_on or selection.trusts(node, start):
+    if not node.is_stored or node.kind is Kind.SNAPSHOT or selection.trusts(node, start):
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:
         # What the request says of it has happened already, but before anything that the plan builds.
         is_below_work = selection.layers[node.unique_id] > 0
         return "not_selected", change.affected if is_below_work else change.affected - change.given
+    if choice:
+        return "manual", NEVER if choice.repair else choice.old_dates
     if ACTIONS[node.kind] == "manual":
         return "manual", change.ranges
     return "anchor", change.affected - change.ranges

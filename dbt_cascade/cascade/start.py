@@ -8,15 +8,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+from dbt_cascade.cascade.advice import changed_flags
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
-from dbt_cascade.cascade.repairs import changed_flags
+from dbt_cascade.cascade.repair import Method
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, Window, union
 from dbt_cascade.time.text import SECOND, date_or_timestamp
 
 NAMED = "changed"
 """The setting of a cause that the user gave with `--changed`."""
+ANY_MODEL = "*"
 _OWN_LOOKBACK = "dbt's own lookback"
 
 
@@ -73,10 +75,16 @@ class Start:
     """Nodes that the request rebuilds without taking that as a change, such as a lookup seed."""
     settled: Mapping[str, Ranges] = field(default_factory=dict)
     """Doubted batches that were compared with their SQL. Those that differed are in `causes`."""
+    repairs: Mapping[str, Method] = field(default_factory=dict)
+    """What `--repair` gives, by unique id or for `ANY_MODEL`."""
 
     @property
     def is_daily(self) -> bool:
         return self.source == "default_yesterday"
+
+    def today(self, now: datetime) -> datetime:
+        """For `days_back`. The SQL counts from the real date, and a later one only rebuilds more."""
+        return Grain.DAY.floor(max(now, self.horizon - SECOND))
 
     def is_new_day_for(self, node: Node) -> bool:
         """A daily plan may also take over older work, or create a table: those are corrections."""

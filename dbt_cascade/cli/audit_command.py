@@ -22,6 +22,7 @@ _NEED_A_PLAN = (
     "job_dir",
     "script",
     "no_tests",
+    "repair",
     "discard_unfinished",
 )
 
@@ -47,13 +48,14 @@ _NEED_A_PLAN = (
 @options.job_dir_option
 @option("--script FILE", "With --plan: also write a shell script of dbt build commands.")
 @option("--no-tests", "With --plan: leave tests out of the job and the steps.")
+@options.repair_option
 @options.discard_option
 @click.pass_context
 def audit_command(
     ctx: click.Context, /, format: str, plan: bool, strict: bool, **keywords: Any
 ) -> None:
-    """Compare each selected microbatch model's table with its own SQL, batch by batch and inside
-    the warehouse. Nothing is written there.
+    """Compare each selected incremental model's table with its own SQL, by the batch or the day
+    and inside the warehouse. Nothing is written there.
 
     With no dates, it covers each model's begin to its last complete batch.
 
@@ -67,16 +69,19 @@ def audit_command(
 
     given = {name: keywords[name] for name in _NEED_A_PLAN if keywords[name]}
     destinations = Destinations.take(keywords)
-    no_tests = keywords.pop("no_tests")
+    planning = {name: keywords.pop(name) for name in ("no_tests", "repair")}
     if plan:
         destinations.discard_older_work()
     _refuse_contradictions(given, plan, format)
 
     result = audit(**keywords, progress=_show_progress)
     click.echo(json.dumps(result.to_dict(), indent=2) if format == "json" else result)
-    say(*(f"warning: {warning}" for warning in result.warnings), audit_totals(result.models))
+    say(
+        *(f"warning: {warning}" for warning in result.warnings),
+        audit_totals(result.models, result.not_compared),
+    )
     if plan:
-        deliver(result.plan(no_tests=no_tests), destinations)
+        deliver(result.plan(**planning), destinations)
     elif any(model.curable or model.has_no_table for model in result.models):
         say("To plan the repair, add --plan.")
     ctx.exit(FINDINGS if result.differing or (strict and result.not_judged) else 0)

@@ -32,7 +32,7 @@ def check_command(
     """Find mistakes in windows and trims, in the selection or the whole project, without running
     anything.
 
-    Exit status: 0 no findings (with --fix, none left), 1 findings, 2 bad input.
+    Exit status: 0 no mistakes (with --fix, none left), 1 mistakes, 2 bad input.
     """
     from dbt_cascade.api import shortcuts
 
@@ -42,7 +42,8 @@ def check_command(
         with working("parsing the project"):
             fixes = shortcuts.fix(**keywords, write=fix)
         _show_fixes(fixes, format, is_written=fix)
-        ctx.exit(FINDINGS if fixes.left or (diff and fixes.fixed) else 0)
+        unwritten = [*(finding for finding, _ in fixes.left), *(fixes.fixed if diff else ())]
+        ctx.exit(FINDINGS if any(finding.is_mistake for finding in unwritten) else 0)
 
     with working("parsing the project"):
         findings = shortcuts.check(**keywords)
@@ -52,7 +53,7 @@ def check_command(
         for finding in findings:
             click.echo("\n".join(_lines(finding)))
         say(counted(len(findings), "finding") if findings else "no findings")
-    ctx.exit(FINDINGS if findings else 0)
+    ctx.exit(FINDINGS if any(finding.is_mistake for finding in findings) else 0)
 
 
 def _show_fixes(fixes: Fixes, format: str, is_written: bool) -> None:
@@ -77,7 +78,7 @@ def _show_fixes(fixes: Fixes, format: str, is_written: bool) -> None:
 
 
 def _lines(finding: Finding) -> Iterator[str]:
-    level = "error" if finding.stops_run else "warning"
+    level = "error" if finding.stops_run else "warning" if finding.is_mistake else "note"
     yield f"{finding.file}: {level} [{finding.code}] {finding.model}: {finding.message}"
     if finding.sql:
         yield f"  sql: {finding.sql}"

@@ -10,7 +10,7 @@ import click
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
 
-_TAKE_SEVERAL = ("-s", "--select", "--exclude", "--changed", "--replace")
+_TAKE_SEVERAL = ("-s", "--select", "--exclude", "--changed", "--replace", "--repair")
 
 
 class DbtStyleCommand(click.Command):
@@ -80,6 +80,11 @@ format_option = option(
 discard_option = option(
     "--discard-unfinished", "Let go of what a started job has left, and do not take it over."
 )
+repair_option = option(
+    "--repair [MODEL=]HOW",
+    "Rebuild old dates of ordinary incremental models by replace or full_refresh. Repeatable.",
+    multiple=True,
+)
 plan_options = together(
     option(
         "--changed NAME[=RANGE]",
@@ -110,5 +115,6 @@ plan_options = together(
         "--verify all|none|DAYS",
         "How far back apply compares the batches that may be stale. [all; 7 in a daily plan]",
     ),
+    repair_option,
     discard_option,
 )

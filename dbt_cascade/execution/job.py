@@ -10,6 +10,7 @@ from functools import cached_property
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.repair import Method
 from dbt_cascade.cascade.start import Start, horizon_of
 from dbt_cascade.execution.job_signs import MARK_PREFIX
 from dbt_cascade.execution.launch import Launch
@@ -53,9 +54,11 @@ class Unfinished:
                 cause = Cause(None, ranges, "left unfinished by an earlier job")
                 causes[id_] = (*causes.get(id_, ()), cause)
         changed = (start.causes.keys() - start.unchanged) | (owed.keys() - self.unchanged)
+        repairs = {t.unique_id: t.repair.method for t in self.tasks if t.repair}
         return replace(
             start,
             causes=causes,
+            repairs={**{k: v for k, v in repairs.items() if v != "vars"}, **start.repairs},
             horizon=max(start.horizon, self.horizon),
             unchanged=(start.unchanged | self.unchanged) - changed,
         )
@@ -89,6 +92,9 @@ class Job:
     """Those that it has tried. The ones that this settled are in `start`."""
     suspect: Mapping[str, Ranges] = field(default_factory=dict)
     """Batches that are in doubt apart from the change, such as those of an earlier job."""
+
+    unrepaired: frozenset[str] = frozenset()
+    """The ordinary incremental models whose old dates it was to leave as they are."""
 
     @cached_property
     def mark(self) -> str:
@@ -124,6 +130,9 @@ class Job:
             destination=self.destination,
             fingerprints={id_: self.fingerprints[id_] for id_ in ids & self.fingerprints.keys()},
         )
+
+    def with_repairs(self, repairs: Mapping[str, Method]) -> Job:
+        return replace(self, start=replace(self.start, repairs={**self.start.repairs, **repairs}))
 
     def in_doubt_again(self) -> Job:
         return replace(self, start=replace(self.start, settled={}), compared={})

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.repair import Repair, Var
 from dbt_cascade.cascade.start import Start
 from dbt_cascade.errors import ResumeError
 from dbt_cascade.execution.job import Job, Scope, Unfinished
@@ -55,11 +56,13 @@ def to_document(job: Job) -> Document:
             "pinned": sorted(start.pinned),
             "unchanged": sorted(start.unchanged),
             "settled": _pairs_by_id(start.settled),
+            "repairs": start.repairs,
         },
         "tasks": [_task_document(task) for task in job.tasks],
         **{name: _pairs_by_id(getattr(job, name)) for name in _RANGES_BY_ID},
         "fingerprints": job.fingerprints,
         "edited": sorted(job.edited),
+        "unrepaired": sorted(job.unrepaired),
         "named_stale": None if job.named_stale is None else sorted(job.named_stale),
     }
 
@@ -92,6 +95,7 @@ def from_document(document: Document) -> Job:
         ),
         was_started=document["was_started"],
         edited=frozenset(document["edited"]),
+        unrepaired=frozenset(document["unrepaired"]),
         **by_id,
     )
 
@@ -145,6 +149,7 @@ def _start(document: Document) -> Start:
         frozenset(document["pinned"]),
         unchanged=frozenset(document["unchanged"]),
         settled=_ranges_by_id(document["settled"]),
+        repairs=document["repairs"],
     )
 
 
@@ -153,6 +158,8 @@ def _task_document(task: Task) -> Document:
     if task.is_test:
         return {**document, "after": task.after}
     work = {**document, "after": task.after, "windows": pairs(task.ranges)}
+    if task.repair:
+        return {**work, "repair": asdict(task.repair), "forward": task.moves_forward_first}
     if task.grain is None:
         return work
     return {
@@ -165,6 +172,7 @@ def _task_document(task: Task) -> Document:
 
 
 def _task(document: Document) -> Task:
+    repair = document.get("repair")
     return Task(
         document["unique_id"],
         document["name"],
@@ -175,6 +183,8 @@ def _task(document: Document) -> Task:
         document.get("batches_per_query", 1),
         document.get("cumulative", False),
         document.get("replaces_table", False),
+        repair and Repair(repair["method"], tuple(Var(*var) for var in repair["vars"])),
+        document.get("forward", False),
     )
 
 

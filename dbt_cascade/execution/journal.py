@@ -70,7 +70,7 @@ class Journal:
         else:
             bounds = [datetime.fromisoformat(bound) for bound in entry.get("batch", ())]
             history.done.append(Done(entry["done"], Window(*bounds) if bounds else None))
-            if bounds:
+            if bounds and entry["seconds"]:
                 history.timed.append((entry["done"], Window(*bounds), float(entry["seconds"])))
 
     def _lines(self) -> Iterator[bytes]:

@@ -44,8 +44,8 @@ def unbuilt(nodes: Iterable[Node], tables: Tables) -> dict[Node, str]:
 
 def column_misfits(tasks: Iterable[Task], tables: Tables) -> dict[str, str]:
     """The models whose table cannot hold what their SQL gives, and why not."""
-    batched = (task for task in tasks if task.grain and not task.replaces_table)
-    return tables.misfits({task.unique_id: next(task.queries()) for task in batched})
+    batched = (task for task in tasks if task.writes_into_table)
+    return tables.misfits({task.unique_id: next(task.queries(), None) for task in batched})
 
 
 def built_past_horizon(

@@ -24,7 +24,7 @@ _SKIPPED = json.dumps(node_result("skipped")).removesuffix("}")
 
 
 def can_retry(job: Job) -> bool:
-    return is_one_stage(job.tasks) and not any(task.replaces_table for task in job.tasks)
+    return is_one_stage(job.tasks) and not any(t.replaces_table or t.repair for t in job.tasks)
 
 
 def retry_text(job: Job, ours: dict[str, Any]) -> str:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import threading
 import time
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 
+from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.journal import APPLY, Journal
+from dbt_cascade.execution.repair_runs import Run
+from dbt_cascade.execution.repair_stage import CheckRepairs, RepairStage
 from dbt_cascade.execution.stages import Stage, is_one_stage, stages
 from dbt_cascade.execution.tasks import amount_of
 from dbt_cascade.project.build_events import BuildListener, CleanStop
 from dbt_cascade.project.building import build
 from dbt_cascade.project.loading import DbtProject
-from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import explain
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
 from dbt_cascade.words import say, some_of
@@ -24,10 +27,12 @@ _SECONDS_BETWEEN_REPORTS = 15
 @dataclass
 class StageRunner:
     project: DbtProject
+    graph: Graph
     job: Job
     journal: Journal
     deadline: float | None
     """By `time.monotonic`. Nothing starts after it."""
+    check_repairs: CheckRepairs
     failures: dict[str, str] = field(default_factory=dict)
     """dbt's message, by the unique id of the node or the hook, or by "dbt" itself."""
 
@@ -36,34 +41,38 @@ class StageRunner:
         self._built: dict[str, Ranges] = {}
         self._failed_queries: set[tuple[str, Window]] = set()
         self._merged_failures: set[str] = set()
+        self._finished_runs: set[tuple[str, Run]] = set()
         self._turn = threading.Lock()
         self._reported_at = time.monotonic()
 
     def run(self) -> None:
         """Call it inside `as_guest`."""
         self.journal.start(APPLY)
-        is_staged = not is_one_stage(self.job.tasks)
-        all_stages = stages(self.job.tasks, self._built, self._failed_queries)
+        tasks, today = self.job.tasks, self.job.start.today(datetime.now(timezone.utc))
+        is_staged = not is_one_stage(tasks) or any(task.repair for task in tasks)
+        all_stages = stages(tasks, self._built, self._failed_queries, self._finished_runs, today)
         for number, stage in enumerate(all_stages, start=1):
             if self.is_due() or "dbt" in self.failures:
                 break
             label = f"stage {number}" if is_staged or number > 1 else "building"
-            say(f"{label}: {amount_of([part.task for part in stage])}")
-            if number == 1 and any(task.batch_count > len(queries) for task, queries in stage):
+            self._repairs = RepairStage(stage, self.graph)
+            with_vars = f", with {self._repairs}" if str(self._repairs) else ""
+            say(f"{label}: {amount_of([part.task for part in stage])}{with_vars}")
+            if number == 1 and any(p.task.batch_count > len(p.queries) for p in stage):
                 say("note: dbt's log shows merged batches as one, under the first of their dates")
             self._run_stage(stage)
 
     def _run_stage(self, stage: Stage) -> None:
-        batches = {task.unique_id: queries for task, queries in stage if queries}
+        batches = {task.unique_id: queries for task, queries, _ in stage if queries}
         if split := [self._tasks[id_].name for id_ in batches if id_ in self._merged_failures]:
             say(f"note: a merged query of {some_of(split)} failed, so it runs again in pieces")
         listener = BuildListener(batches, self._record, self.journal.record_failed_test)
+        replaced = [task.unique_id for task, *_ in stage if task.replaces_table]
         error = build(
-            self.project,
-            DbtOptions(self.job.launch.options, frozenset()),
-            [task.unique_id for task, _ in stage],
+            *self._repairs.set_up(self.project, self.job.launch),
+            [task.unique_id for task, *_ in stage],
             batches,
-            [task.unique_id for task, _ in stage if task.replaces_table],
+            {**self._repairs.configs, **{id_: {"full_refresh": True} for id_ in replaced}},
             CleanStop(self.is_due, listener),
         )
         self._failed_queries |= listener.failed_queries
@@ -76,6 +85,11 @@ class StageRunner:
                 self.failures.pop(id_, None)
         if error:
             self.failures["dbt"] = explain(error)
+        repaired, wrong = self._repairs.checked(self.check_repairs)
+        self.failures.update(wrong)
+        for id_, run in repaired.items():
+            if wrong.keys().isdisjoint(self.graph.ancestors({id_}) if wrong else ()):
+                self._record_run(id_, run)
 
     def is_due(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
@@ -83,6 +97,17 @@ class StageRunner:
     def _record(self, unique_id: str, batch: Window | None, seconds: float) -> None:
         if unique_id not in self._tasks:  # dbt reports ephemeral models too.
             return
+        if unique_id not in self._repairs.runs:
+            self._record_built(unique_id, batch, seconds)
+        elif run := self._repairs.saw_run(unique_id):
+            self._record_run(unique_id, run)
+
+    def _record_run(self, unique_id: str, run: Run) -> None:
+        self._finished_runs.add((unique_id, run))
+        for window in run.days:
+            self._record_built(unique_id, window, 0)
+
+    def _record_built(self, unique_id: str, batch: Window | None, seconds: float) -> None:
         self.journal.record(unique_id, batch, seconds)
         with self._turn:
             done = Ranges([batch]) if batch else self._tasks[unique_id].ranges
@@ -96,7 +121,7 @@ class StageRunner:
         tasks = self.job.tasks
         built = [(task, self._built.get(task.unique_id, NEVER)) for task in tasks]
         batches = sum(task.grain.count(ranges) for task, ranges in built if task.grain)
-        nodes = sum(task.ranges == ranges for task, ranges in built)
+        nodes = sum(not task.ranges - ranges for task, ranges in built)
         return (
             f"{batches:,} of {sum(task.batch_count for task in tasks):,} batches, "
             f"{nodes:,} of {len(tasks):,} models and tests"

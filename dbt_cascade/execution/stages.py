@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from dbt_cascade.cascade.repair import Values
+from dbt_cascade.execution.repair_runs import Run, runs_of
 from dbt_cascade.execution.tasks import Task, TaskKind
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
 
@@ -21,6 +24,12 @@ class Part(NamedTuple):
 
     task: Task
     queries: tuple[Window, ...] = ()
+    run: Run | None = None
+    """Set for a repair."""
+
+    @property
+    def vars(self) -> Values:
+        return self.run.values if self.run else ()
 
 
 Stage = tuple[Part, ...]
@@ -37,12 +46,16 @@ def stages(
     tasks: Sequence[Task],
     built: Mapping[str, Ranges],
     failed_queries: Collection[tuple[str, Window]],
+    finished_runs: Collection[tuple[str, Run]],
+    today: datetime,
 ) -> Iterator[Stage]:
-    """The caller runs each stage, and adds to `built` and `failed_queries` before the next.
+    """The caller runs each stage, and adds to the three collections before the next.
 
     As in dbt, a failure holds back only what is below it.
     """
-    waiting = {task.unique_id: _Pending(task, list(task.queries())) for task in tasks}
+    waiting = {
+        task.unique_id: _Pending(task, list(task.queries()), runs_of(task, today)) for task in tasks
+    }
     failed: set[str] = set()
     while stage := _next_stage(waiting, failed):
         yield stage
@@ -53,26 +66,38 @@ def stages(
             if any(other in ids for ids in holders for other in part.task.after):
                 skipped.add(id_)
                 continue
-            pending.saw(part, built.get(id_, NEVER), failed_queries)
+            if part.run:
+                pending.saw_run((id_, part.run) in finished_runs)
+            else:
+                pending.saw(part, built.get(id_, NEVER), failed_queries)
             if pending.has_failed:
                 failed.add(id_)
-            if not pending.queries:
+            if not (pending.queries or pending.runs):
                 del waiting[id_]
 
 
 @dataclass
 class _Pending:
     task: Task
-    queries: list[Window] = field(default_factory=list)
+    queries: list[Window]
+    runs: list[Run]
     has_failed: bool = False
     _bad_in_a_row: int = 0
 
     @property
     def next_part(self) -> Part:
         if not self.queries:
-            return Part(self.task)
+            return Part(self.task, run=next(iter(self.runs), None))
         queries = tuple(self.queries[:MOST_QUERIES])
         return Part(replace(self.task, ranges=Ranges(queries)), queries)
+
+    @property
+    def ends_in_next_part(self) -> bool:
+        return len(self.queries) <= MOST_QUERIES and len(self.runs) <= 1
+
+    def saw_run(self, has_finished: bool) -> None:
+        self.has_failed = not has_finished
+        self.runs = self.runs[1:] if has_finished else []
 
     def saw(
         self, part: Part, built: Ranges, failed_queries: Collection[tuple[str, Window]]
@@ -108,6 +133,17 @@ class _Pending:
 
 
 def _next_stage(waiting: Mapping[str, _Pending], failed: set[str]) -> Stage:
+    """All that needs no vars of its own goes first, so that more repairs can share a stage."""
+    ready = (
+        pending.next_part
+        for pending in waiting.values()
+        if not any(id_ in waiting or id_ in failed for id_ in pending.task.after)
+    )
+    values = min(
+        (part.vars for part in ready if part.task.kind is not TaskKind.UNIT_TEST),
+        key=bool,
+        default=(),
+    )
     stage: dict[str, Part] = {}
     unready = set(failed)
     for id_, pending in waiting.items():
@@ -116,8 +152,10 @@ def _next_stage(waiting: Mapping[str, _Pending], failed: set[str]) -> Stage:
             if not stage.keys().isdisjoint(task.after):  # dbt runs it just before its model.
                 stage[id_] = Part(task)
         elif unready.isdisjoint(task.after):
-            stage[id_] = pending.next_part
-        if id_ not in stage or len(pending.queries) > MOST_QUERIES:
+            part = pending.next_part
+            if part.vars == values or task.is_test:
+                stage[id_] = part
+        if id_ not in stage or not pending.ends_in_next_part:
             unready.add(id_)
     # What may remain is a unit test whose model an earlier run has built.
     return tuple(stage.values()) or tuple(

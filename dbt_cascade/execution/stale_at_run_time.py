@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from shlex import quote
 
-from dbt_cascade.cascade import repairs
+from dbt_cascade.cascade import advice
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, Reason, Stale
 from dbt_cascade.cascade.start import Start, horizon_of
@@ -19,6 +19,10 @@ from dbt_cascade.words import some_of
 def by_replacing(node: Node) -> str:
     if node.keeps_history:
         return "it sets `full_refresh: false`, so alter the table yourself"
+    if node.kind is Kind.INCREMENTAL:
+        return (
+            f"rebuild the table with `dbt-cascade apply --repair {quote(node.name)}=full_refresh`"
+        )
     if node.kind is Kind.FULL_REFRESH:
         return f"rebuild the table with `dbt run -s {quote(node.selector)} --full-refresh`"
     return f"rebuild the table with `dbt-cascade apply --replace {quote(node.name)}`"
@@ -27,7 +31,7 @@ def by_replacing(node: Node) -> str:
 def of_misfits(graph: Graph, start: Start, misfits: Mapping[str, str]) -> Iterator[Stale]:
     for id_, why in misfits.items():
         repair = f"{why}. To fix that, {by_replacing(graph[id_])}"
-        yield from _with_readers(graph, start, id_, ALWAYS, "columns_differ", repair)
+        yield from with_readers(graph, start, id_, ALWAYS, "columns_differ", repair)
 
 
 def past_horizon(
@@ -70,14 +74,14 @@ def of_suspects(graph: Graph, start: Start, suspect: Mapping[str, Ranges]) -> It
         yield Stale(node, ranges, "time_link_assumed", repair)
 
 
-def _with_readers(
+def with_readers(
     graph: Graph, start: Start, unique_id: str, ranges: Ranges, reason: Reason, repair: str
 ) -> Iterator[Stale]:
     for node, reached in _stored(graph, start, {unique_id: ranges}).items():
         if node.unique_id == unique_id:
             yield Stale(node, reached, reason, repair)
         else:
-            yield Stale(node, reached, "reads_stale", repairs.after_parent(graph[unique_id]))
+            yield Stale(node, reached, "reads_stale", advice.after_parent(graph[unique_id]))
 
 
 def _stored(graph: Graph, start: Start, wrong: Mapping[str, Ranges]) -> dict[Node, Ranges]:

@@ -1,16 +1,22 @@
-"""The plan as plain `dbt build` commands, and as a shell script of them."""
+"""The plan as plain dbt commands, and as a shell script of them."""
 
 from __future__ import annotations
 
+import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from dbt_cascade.cascade.repair import Values
 from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.repair_runs import runs_of, with_vars
 from dbt_cascade.execution.tasks import Task, TaskKind
+from dbt_cascade.project.repairing import replace_arguments
 from dbt_cascade.project.unsafe_variables import UNSAFE_VARIABLES
-from dbt_cascade.time.ranges import Window
+from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import timestamp
 
 _SCRIPT_HEADER = "#!/bin/sh\n# A dbt_cascade plan. It stops at the first step that fails.\n"
@@ -26,23 +32,47 @@ class Step:
 
 @dataclass(eq=False)
 class _Group:
-    """Tasks that share a window and a command. The groups of one stage are independent."""
+    """Tasks that share a command. The groups of one stage are independent."""
 
     stage: int
-    window: Window | None
+    setting: _Setting
     tasks: list[Task] = field(default_factory=list)
     after: set[_Group] = field(default_factory=set)
 
 
+class _Setting(NamedTuple):
+    """What a command needs besides its selection."""
+
+    window: Window | None = None
+    values: Values = ()
+    is_full_refresh: bool = False
+    replaced: tuple[str, Ranges] | None = None
+    """The model and its days, for an operation in place of `dbt build`."""
+
+
+_PLAIN = _Setting()
+
+
+class Replacing(NamedTuple):
+    """What the operation for `repair: replace` must be told of a model."""
+
+    event_time: str
+    vars: Mapping[str, Any]
+
+
 def build_steps(
-    tasks: Sequence[Task], selectors: Mapping[str, str], launch: Launch
+    tasks: Sequence[Task],
+    selectors: Mapping[str, str],
+    launch: Launch,
+    today: datetime,
+    replacing: Callable[[str], Replacing],
 ) -> tuple[Step, ...]:
-    groups: dict[tuple[int, Window | None], _Group] = {}
+    groups: dict[tuple[int, _Setting], _Group] = {}
     finished_in: dict[str, _Group] = {}
     for task in tasks:
         before = {finished_in[id_] for id_ in task.after}
-        for window in task.ranges if task.kind is TaskKind.BATCHES else (None,):
-            place = _place(window, before)
+        for number, setting in enumerate(_settings(task, today)):
+            place = _place(setting, before, task.is_test, follows_itself=number > 0)
             group = groups.get(place) or groups.setdefault(place, _Group(*place))
             group.tasks.append(task)
             group.after |= before - {group}
@@ -55,29 +85,65 @@ def build_steps(
             ids[group],
             tuple(sorted(ids[other] for other in group.after)),
             tuple(task.name for task in group.tasks if not task.is_test),
-            (*_build_args(group, selectors), *launch.step_flags),
+            _replace_args(group.setting, launch, replacing)
+            if group.setting.replaced
+            else _build_args(group, selectors, launch),
         )
         for group in ordered
     )
 
 
-def _place(window: Window | None, before: set[_Group]) -> tuple[int, Window | None]:
-    """Join the last thing waited for if its window suits, since dbt keeps order within a step."""
+def _settings(task: Task, today: datetime) -> list[_Setting]:
+    if task.kind is TaskKind.BATCHES:
+        return [_Setting(window) for window in task.ranges]
+    return [
+        _Setting(
+            values=run.values,
+            is_full_refresh=run.method == "full_refresh",
+            replaced=(task.unique_id, run.days) if run.method == "replace" else None,
+        )
+        for run in (runs_of(task, today) if task.repair else ())
+    ] or [_PLAIN]
+
+
+def _place(
+    setting: _Setting, before: set[_Group], is_test: bool, follows_itself: bool
+) -> tuple[int, _Setting]:
+    """Join the last thing waited for if its setting suits, since dbt keeps order within a step."""
     if not before:
-        return 0, window
+        return 0, setting
     stage = max(group.stage for group in before)
     last, *others = (group for group in before if group.stage == stage)
-    if not others and window in (None, last.window):
-        return stage, last.window
-    return stage + 1, window
+    theirs = last.setting
+    is_indifferent = not theirs.replaced if is_test else theirs == _Setting(theirs.window)
+    suits = setting == theirs or (setting == _PLAIN and is_indifferent)
+    return (stage, theirs) if suits and not (others or follows_itself) else (stage + 1, setting)
 
 
-def _build_args(group: _Group, selectors: Mapping[str, str]) -> list[str]:
+def _build_args(group: _Group, selectors: Mapping[str, str], launch: Launch) -> tuple[str, ...]:
+    window, values, is_full_refresh, _ = group.setting
     args = ["build", "--select", *(selectors[task.unique_id] for task in group.tasks)]
-    if group.window:
-        args += ["--event-time-start", timestamp(group.window.start)]
-        args += ["--event-time-end", timestamp(group.window.end)]
-    return [*args, "--indirect-selection", "empty"]
+    if window:
+        args += ["--event-time-start", timestamp(window.start)]
+        args += ["--event-time-end", timestamp(window.end)]
+    args += ["--full-refresh"] if is_full_refresh else []
+    return (*args, "--indirect-selection", "empty", *_flags(launch, dict(values)))
+
+
+def _replace_args(
+    setting: _Setting, launch: Launch, replacing: Callable[[str], Replacing]
+) -> tuple[str, ...]:
+    assert setting.replaced is not None
+    unique_id, days = setting.replaced
+    event_time, own_vars = replacing(unique_id)
+    arguments = json.dumps({"unique_id": unique_id, **replace_arguments(event_time, days)})
+    flags = _flags(launch, {**own_vars, **dict(setting.values)})
+    return ("run-operation", "dbt_cascade.replace_rows", "--args", arguments, *flags)
+
+
+def _flags(launch: Launch, values: Mapping[str, Any]) -> tuple[str, ...]:
+    """dbt takes the last `--vars` that it is given."""
+    return (*launch.step_flags, *(("--vars", with_vars(launch, values)) if values else ()))
 
 
 def render_script(steps: Sequence[Step], launch: Launch) -> str:

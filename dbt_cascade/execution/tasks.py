@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 
 from dbt_cascade.cascade.graph import DbtTest, Kind
 from dbt_cascade.cascade.outcome import PlannedModel
+from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import walk
 from dbt_cascade.execution.gates import Gates
@@ -21,6 +22,7 @@ from dbt_cascade.words import counted
 class TaskKind(Enum):
     BATCHES = "batches"
     WHOLE = "whole"  # Any other node that dbt builds, in one go.
+    REPAIR = "repair"
     TEST = "test"
     UNIT_TEST = "unit_test"
 
@@ -34,24 +36,29 @@ class Task:
     ranges: Ranges = ALWAYS
     """The batches to build. For a node that is built whole, the dates that this changes."""
     grain: Grain | None = None
-    """Set where the kind is `BATCHES`. The fields below matter only there."""
+    """Set where the kind is `BATCHES`. The next three fields matter only there."""
     batches_per_query: int = 1
     is_cumulative: bool = False
     replaces_table: bool = False
     """Whether its first batch is to take the place of the whole table."""
+    repair: Repair | None = None
+    """Set where the kind is `REPAIR`."""
+    moves_forward_first: bool = False
 
     @classmethod
     def of(cls, model: PlannedModel, after: tuple[str, ...] = ()) -> Task:
         node = model.node
+        if model.repair:
+            task = cls(node.unique_id, node.name, TaskKind.REPAIR, after, model.ranges)
+            return replace(task, repair=model.repair, moves_forward_first=model.moves_forward)
         if model.action != "batches":
             return cls(node.unique_id, node.name, TaskKind.WHOLE, after, model.ranges)
         batching = node.batch_size, model.batches_per_query, node.is_cumulative
         return cls(node.unique_id, node.name, TaskKind.BATCHES, after, model.ranges, *batching)
 
     def __str__(self) -> str:
-        return (
-            f"{self.name} {describe_ranges(self.ranges, self.grain)}" if self.grain else self.name
-        )
+        is_dated = self.grain or self.repair
+        return f"{self.name} {describe_ranges(self.ranges, self.grain)}" if is_dated else self.name
 
     @property
     def is_test(self) -> bool:
@@ -60,6 +67,13 @@ class Task:
     @property
     def batch_count(self) -> int:
         return self.grain.count(self.ranges) if self.grain else 0
+
+    @property
+    def writes_into_table(self) -> bool:
+        """Whether it rebuilds some dates of a table that otherwise stays as it is."""
+        if self.repair:
+            return self.repair.method != "full_refresh"
+        return self.grain is not None and not self.replaces_table
 
     def is_merged(self, query: Window) -> bool:
         return self.grain is not None and self.grain.count(Ranges([query])) > 1

@@ -7,6 +7,8 @@ from typing import Literal
 
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import PlannedModel, Stale
+from dbt_cascade.cascade.repair import Repair
+from dbt_cascade.cascade.repair_choice import repair_of
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.errors import RequestError
 from dbt_cascade.time.grain import Grain
@@ -39,7 +41,9 @@ def to_verify(
     first = DAWN if verify == "all" else Grain.DAY.back(Grain.DAY.ceil(start.horizon), verify)
     doubted: dict[str, Ranges] = {}
     for entry in stale:
-        if entry.is_doubt and entry.unique_id in selection.ids and _may_be_rebuilt(entry.node):
+        if not entry.is_doubt or entry.unique_id not in selection.ids:
+            continue
+        if _may_be_rebuilt(entry.node, repair_of(selection.graph, entry.node, start)):
             batches = entry.node.batch_size.cover(entry.ranges.clip(first, DUSK))
             doubted[entry.unique_id] = doubted.get(entry.unique_id, NEVER) | batches
     return {id_: ranges for id_, ranges in doubted.items() if ranges}
@@ -50,22 +54,23 @@ def guessed(models: Iterable[PlannedModel], start: Start, verify: Verify | None)
 
     They are compared before they are built, as most of their batches are probably right.
     """
-    below: dict[str, Node] = {}
+    below: dict[str, PlannedModel] = {}
     for model in models if _or_default(verify, start) == "all" else ():
         if any(
             cause.parent.unique_id in below or (cause.edge.doubt and cause.ranges == ALWAYS)
             for cause in model.because
             if cause.parent and cause.edge
         ):
-            below[model.unique_id] = model.node
-    return {id_ for id_, node in below.items() if _may_be_rebuilt(node)}
+            below[model.unique_id] = model
+    partly = (m for m in below.values() if not (m.repair and m.repair.method == "full_refresh"))
+    return {model.unique_id for model in partly if _may_be_rebuilt(model.node, model.repair)}
 
 
 def _or_default(verify: Verify | None, start: Start) -> Verify:
     return verify or (_DAYS_IN_A_DAILY_PLAN if start.is_daily else "all")
 
 
-def _may_be_rebuilt(node: Node) -> bool:
+def _may_be_rebuilt(node: Node, repair: Repair | None) -> bool:
     """Under `full_refresh: false`, old batches may differ because their sources are gone."""
-    can_compare = node.kind is Kind.MICROBATCH and node.declaration.audit and not node.is_cumulative
-    return can_compare and not node.keeps_history
+    can_rebuild = repair is not None or (node.kind is Kind.MICROBATCH and not node.is_cumulative)
+    return can_rebuild and node.declaration.audit and not node.keeps_history

@@ -77,7 +77,11 @@ def still_to_run(
         id_ = task.unique_id
         after = tuple(other for other in task.after if other in left)
         ranges = task.ranges & will_change[id_]
-        if not ranges and task.grain is None and any(not left[other].is_test for other in after):
+        if (
+            not ranges
+            and (task.grain or task.repair) is None
+            and any(not left[other].is_test for other in after)
+        ):
             ranges = task.ranges
         if ranges:
             left[id_] = _left(task, ranges, after, built)
@@ -97,7 +101,7 @@ def _left(task: Task, ranges: Ranges, after: tuple[str, ...], built: Mapping[str
 
 
 def _sound(task: Task, runs: list[Window | None]) -> Ranges:
-    if task.grain is None:
+    if (task.grain or task.repair) is None:
         return task.ranges
     batches = [batch for batch in runs if batch]
     if not task.is_cumulative:

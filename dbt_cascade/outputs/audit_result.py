@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from dbt_cascade.cascade.graph import Node
@@ -35,6 +36,10 @@ class ModelAudit:
     incurable: Ranges = NEVER
     """The wrong batches that a rebuild would not put right."""
     incurable_because: str | None = None
+    first_day: datetime | None = None
+    """Of a table that has no `begin`."""
+    unchecked_parents: tuple[str, ...] = ()
+    """The nearest tables above it that were not judged. If they are wrong, so is it."""
 
     @property
     def name(self) -> str:
@@ -91,6 +96,7 @@ class ModelAudit:
                 for batch in self.wrong_batches
             ],
             "incurable_because": self.incurable_because,
+            "unchecked_parents": list(self.unchecked_parents),
             "has_no_table": self.has_no_table,
             "only_in_table": list(self.only_in_table),
             "only_in_sql": list(self.only_in_sql),

@@ -25,11 +25,12 @@ def verdict(model: ModelAudit) -> str:
     return model.status.replace("_", " ")
 
 
-def audit_totals(models: Sequence[ModelAudit]) -> str:
+def audit_totals(models: Sequence[ModelAudit], not_compared: Sequence[str]) -> str:
     counts = Counter(model.status for model in models)
+    others = f". Tables and snapshots, not compared: {len(not_compared):,}" if not_compared else ""
     return (
         f"{counted(len(models), 'model')}: {counts['ok']:,} ok, {counts['differs']:,} different, "
-        f"{counts['not_judged']:,} not judged"
+        f"{counts['not_judged']:,} not judged{others}"
     )
 
 
@@ -59,6 +60,8 @@ def _remarks(model: ModelAudit) -> Iterator[str]:
         yield _dates(model, model.wrong)
     if model.incurable:
         yield incurable_in_words(model)
+    if model.unchecked_parents:
+        yield f"it reads {some_of(model.unchecked_parents)}, which went unchecked"
     if model.only_in_sql:
         yield f"the table has no column {some_of(model.only_in_sql)}"
     if model.only_in_table:

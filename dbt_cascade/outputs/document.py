@@ -100,6 +100,7 @@ def _model(model: PlannedModel) -> dict[str, Any]:
         "lookahead_unit": window.ahead.unit.word,
         "unique_id": model.unique_id,
         "action": model.action,
+        **({"repair": model.repair.method} if model.repair else {}),
         "batch_size": model.node.grain.word if model.node.grain else None,
         "batch_count": model.batch_count,
         "query_count": model.query_count,

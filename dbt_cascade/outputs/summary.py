@@ -10,7 +10,7 @@ from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.retry_file import can_retry
 from dbt_cascade.execution.tasks import Task, amount_of
 from dbt_cascade.outputs.totals import Totals
-from dbt_cascade.time.ranges import Ranges
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted, some_of
 
@@ -25,6 +25,7 @@ _STALE_WORDS = {
     "time_link_assumed": "may be stale over {}",
     "columns_differ": "left stale, as its table cannot hold what its SQL gives",
     "edited": "may be stale over {}",
+    "not_repaired": "left stale over {}",
     "past_horizon": "left stale over {}, as those batches are after --as-of",
 }
 
@@ -61,9 +62,15 @@ def totals_rows(outcome: Outcome, totals: Totals) -> dict[str, str]:
 
 
 def verify_row(to_verify: Sequence[NodeRanges]) -> dict[str, str]:
-    batches = sum(model.node.batch_size.count(model.ranges) for model in to_verify)
-    work = f"up to {counted(batches, 'batch')} of {counted(len(to_verify), 'model')}"
+    work = f"up to {amount_to_compare(to_verify)} of {counted(len(to_verify), 'model')}"
     return {"to compare": f"{work}, under apply (see --verify)"} if to_verify else {}
+
+
+def amount_to_compare(models: Sequence[NodeRanges]) -> str:
+    """An ordinary incremental model has no `begin` from which to count."""
+    if any(model.ranges.start == DAWN or model.ranges.end == DUSK for model in models):
+        return "all history"
+    return counted(sum(model.node.batch_size.count(model.ranges) for model in models), "batch")
 
 
 def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:

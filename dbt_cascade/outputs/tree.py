@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from dbt_cascade.cascade.outcome import Outcome, PlannedModel
+from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.time.text import first_and_last
 from dbt_cascade.words import counted
 
-_ACTION_REMARKS = {"rebuild": "rebuilt whole", "inline": "ephemeral", "manual": "not repaired"}
+_ACTION_REMARKS = {
+    "rebuild": "rebuilt whole",
+    "inline": "ephemeral",
+    "run": "runs",
+    "manual": "not repaired",
+}
+_REPAIR_WORDS = {
+    "vars": "repaired by its vars",
+    "replace": "rows replaced",
+    "full_refresh": "full refresh",
+}
 
 
 def render_tree(outcome: Outcome) -> str:
@@ -21,8 +32,14 @@ def render_tree(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
+def repair_in_words(repair: Repair) -> str:
+    return _REPAIR_WORDS[repair.method]
+
+
 def _remarks(model: PlannedModel, is_stale: bool) -> list[str]:
     remarks = [_ACTION_REMARKS[model.action]] if model.action in _ACTION_REMARKS else []
+    if model.repair:
+        remarks.append(repair_in_words(model.repair))
     if model.node.is_cumulative:
         remarks.append("cumulative")
     if model.node.asks_to_merge and model.query_count < model.batch_count:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -30,10 +30,13 @@ def build(
     options: DbtOptions,
     unique_ids: Collection[str],
     batches: Mapping[str, Sequence[Window]],
-    replaced: Iterable[str],
+    configs: Mapping[str, Mapping[str, Any]],
     on_event: Callable[[Any], None],
 ) -> BaseException | None:
-    """Build exactly these nodes and batches, and return the error that stopped dbt, if any."""
+    """Build exactly these nodes and batches, and return the error that stopped dbt, if any.
+
+    `configs` has settings by model, which hold for this invocation only.
+    """
     from dbt.artifacts.schemas.batch_results import BatchResults
 
     manifest = uncompiled_copy(project.manifest, unique_ids)
@@ -42,8 +45,9 @@ def build(
         # dbt runs the batches that it finds here, where `dbt retry` leaves the failed ones.
         failed = _SharedList((window.start, window.end) for window in windows)
         nodes[id_].previous_batch_results = BatchResults(failed=failed)
-    for id_ in replaced:
-        nodes[id_].config.full_refresh = True
+    for id_, changes in configs.items():
+        for key, value in changes.items():
+            nodes[id_].config[key] = value
     # `dbt build` runs a unit test only together with its model.
     command = "test" if all(id_ in manifest.unit_tests for id_ in unique_ids) else "build"
     with scratch_folder() as state, collecting_garbage():

@@ -11,6 +11,7 @@ from typing import Any
 from jsonschema import Draft7Validator
 
 from dbt_cascade.cascade.reach import CENTURY, Amount, Declaration, Offset, Reach, Side
+from dbt_cascade.cascade.repair import Repair, Var, read_method
 from dbt_cascade.errors import ModelError, suggestion
 from dbt_cascade.time.grain import Grain
 
@@ -36,9 +37,22 @@ def read_declaration(block: Any) -> Declaration:
         back_overrides,
         ahead_overrides,
         merge_batches=_whole(block["merge_batches"]) if "merge_batches" in block else None,
+        repair=_repair(block["repair"]) if "repair" in block else None,
         is_written=any(key in block for key in _WINDOW_KEYS),
         **switches,
     )
+
+
+def _repair(value: str | Mapping[str, Mapping[str, str]]) -> Repair:
+    if isinstance(value, str):
+        return Repair(read_method(value) or "replace")
+    found = tuple(Var.read(str(name), text) for name, text in value["vars"].items())
+    if all(var.bound in ("last_day", "end") for var in found):
+        raise ModelError(
+            "meta.zhao.repair.vars does not say where the dates begin. "
+            "Give one var the value first_day, start or days_back."
+        )
+    return Repair("vars", found)
 
 
 def _side(block: Mapping[str, Any], key: str) -> tuple[Side, dict[str, Amount]]:
@@ -87,11 +101,12 @@ def _whole(value: float | str) -> int:
 
 
 def _explain(error: Any) -> str:
-    if error.validator == "additionalProperties":
+    if error.validator == "additionalProperties" and not error.path:
         known = _SCHEMA["properties"]
         key = next(str(key) for key in error.instance if key not in known)
         hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
         return f"meta.zhao has no key '{key}'.{hint}"
     key = ".".join(["meta.zhao", *map(str, error.path)])
     found = "empty" if error.instance is None else repr(error.instance)
-    return f"{key} must be {error.schema['description']}, but is {found}."
+    expected, _, more = error.schema["description"].partition(". ")
+    return f"{key} must be {expected}, but is {found}.{f' {more}.' if more else ''}"

@@ -45,6 +45,7 @@ _GRAINS = {grain.word: grain for grain in (Grain.HOUR, Grain.DAY, Grain.MONTH, G
 _READS_EVERYTHING = Declaration(Reach(Side("all"), Side("all")), is_written=True)
 _BATCH = re.compile(r"event_time_(start|end)|\.batch\b|\b(in_batch|window_start|window_end)\b")
 _WRITES = re.compile(r"get_incremental_microbatch_sql$|^materialization_incremental_")
+_DELETES = re.compile(r"\b(delete|truncate|drop\s+partition)\b", re.IGNORECASE)
 _THIS = re.compile(r"\bthis\b")
 
 
@@ -108,6 +109,7 @@ class GraphReader:
             concurrent_batches=config.concurrent_batches if is_batched else None,
             unique_key=_unique_key(config),
             has_own_write=is_batched and self._has_own_write(config),
+            only_appends=kind is Kind.INCREMENTAL and only_appends(config, self._macro_texts),
             keeps_history=getattr(config, "full_refresh", None) is False,
             code=self._code(node)
             if node.resource_type == "model" and node.language == "sql"
@@ -208,6 +210,17 @@ class GraphReader:
                 *map(self._reached_from, macro.depends_on.macros)
             )
         return self._reached[macro_id]
+
+
+def only_appends(config: Any, macros: MacroTexts) -> bool:
+    """Without a unique_key, dbt's merge and delete+insert have nothing to match rows by."""
+    strategy = config.incremental_strategy or "default"
+    is_keyed = strategy in ("default", "merge", "delete+insert", "delete_insert")
+    appends = strategy == "append" or (is_keyed and not config.unique_key)
+    if config.materialized != "incremental" or not appends:
+        return False
+    hooks = (text for hook in config.pre_hook for text in macros.with_called(hook.sql))
+    return not any(map(_DELETES.search, hooks))
 
 
 def _unique_key(config: Any) -> tuple[str, ...]:

@@ -26,8 +26,7 @@ class MacroTexts:
         self._texts: dict[str, list[str]] = {}
         for macro in manifest.macros.values():
             if macro.package_name not in built_in:
-                name = macro.name.rpartition("__")[2]  # A dispatch may lead to any adapter's.
-                self._texts.setdefault(name, []).append(macro.macro_sql)
+                self._texts.setdefault(_plain(macro.name), []).append(macro.macro_sql)
 
     @property
     def names(self) -> list[str]:
@@ -39,6 +38,11 @@ class MacroTexts:
         while waiting:
             yield (text := waiting.pop())
             for called, dispatched in _CALLED.findall(text):
-                if (name := (called or dispatched).rpartition("__")[2]) not in seen:
+                if (name := _plain(called or dispatched)) not in seen:
                     seen.add(name)
                     waiting += self._texts.get(name, ())
+
+
+def _plain(name: str) -> str:
+    """A dispatch of `x` may lead to any `adapter__x`."""
+    return name.partition("__")[2] or name

@@ -66,7 +66,7 @@ class DbtOptions:
         if target:
             values["target"] = target
         if variables or "vars" in values:
-            values["vars"] = _vars_text(variables or str(values["vars"]))
+            values["vars"] = vars_text(variables or str(values["vars"]))
         values["project_dir"] = str(project_dir)
         values["profiles_dir"] = str(_profiles_dir(values.get("profiles_dir"), project_dir))
         skipped = str(values.pop("exclude_resource_types", "")).split()
@@ -178,7 +178,7 @@ def _from_words(dbt_args: Sequence[str]) -> Iterator[tuple[str, Value]]:
         yield name, text
 
 
-def _vars_text(variables: str | Mapping[str, Any]) -> str:
+def vars_text(variables: str | Mapping[str, Any]) -> str:
     try:
         text = variables
         if not isinstance(text, str):

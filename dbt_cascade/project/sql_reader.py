@@ -7,7 +7,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import count
@@ -15,12 +15,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
-from dbt_cascade.cascade.model_sql import THIS, ModelSql, Query, SqlSource, TimeColumn, Way
+from dbt_cascade.cascade.model_sql import (
+    THIS,
+    ModelSql,
+    Query,
+    SqlSource,
+    TimeColumn,
+    VarBounds,
+    Way,
+)
+from dbt_cascade.cascade.repair import EPOCH, Repair, Var
 from dbt_cascade.project.cache import Cache, digest
+from dbt_cascade.project.graphing import PACKAGE
+from dbt_cascade.project.macro_texts import MacroTexts
 from dbt_cascade.project.parent_tables import ParentTables, batch_filtered
 from dbt_cascade.project.reading_key import project_key
 from dbt_cascade.project.secrets import scrub
 from dbt_cascade.sql import Table, from_json, read_query, to_json
+from dbt_cascade.time.ranges import ALWAYS
 
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
@@ -46,6 +58,7 @@ class SqlReader(SqlSource):
         self._manifest, self._adapter = manifest, get_adapter(config)
         with suppress(Exception):  # With no packages installed, each model says what it lacks.
             config.load_dependencies()
+        self.has_our_macros = f"macro.{PACKAGE}.replace_rows" in manifest.macros
         self._env = dict(os.environ)
         self._cache_folder = cache_folder
         self._tables = ParentTables(manifest, Path(config.project_root))
@@ -65,18 +78,56 @@ class SqlReader(SqlSource):
             (node.runs_in_batches, node.event_time, node.grain, node.begin.isoformat()),
             node.declaration.speaks_of_time and [str(node.reach(parent)) for parent in parents],
             [table.key for table in tables],
+            node.declaration.repair,
         )
         with self._turns:
             text = self._if_unchanged(node, key) or self._read(graph, node, key)
         return _from_text(text)
+
+    def texts(self, graph: Graph, node: Node) -> Iterator[str]:
+        model: Any = self._manifest.nodes[node.unique_id]
+        config = model.config
+        own = model.raw_code, *(hook.sql for hook in (*config.pre_hook, *config.post_hook))
+        for text in (*own, str(config.get("sql_header") or ""), repr(model.unrendered_config)):
+            yield from self._macro_texts.with_called(text)
+        for parent in graph.parents(node):
+            if parent.kind is Kind.EPHEMERAL:
+                yield from self.texts(graph, parent)
+
+    def var_bounds(self, graph: Graph, node: Node) -> VarBounds:
+        if not node.code.text or not any("var" in text for text in self.texts(graph, node)):
+            return super().var_bounds(graph, node)
+        times = graph.time_columns
+        dated = (times.of(each) for each in (node, *graph.parents(node)))
+        columns = sorted({column.name for column in dated if column})
+
+        def find() -> object:
+            from dbt_cascade.project.date_vars import find_date_vars
+
+            def render(values: Mapping[str, Any]) -> Rendering:
+                return self._render(graph, node, incremental=True, vars=values)
+
+            return find_date_vars(render, self._adapter.type(), columns)
+
+        found, is_plain = self.remember("vars", node, find, columns)
+        return VarBounds(Repair("vars", tuple(Var(*var) for var in found)), is_plain)
+
+    def goes_on_from_itself(self, graph: Graph, node: Node) -> bool:
+        def find() -> bool:
+            rendering = self._render(graph, node, incremental=True)
+            own_name = self._manifest.nodes[node.unique_id].identifier
+            names_itself = (THIS in s.sql or own_name in s.sql for s in rendering.statements)
+            return rendering.asks_warehouse or any(names_itself)
+
+        return not node.code.text or bool(self.remember("this", node, find))
 
     def event_column(self, event_time: str) -> TimeColumn:
         if event_time not in self._event_columns:
             self._event_columns[event_time] = self._find_event_column(event_time)
         return self._event_columns[event_time]
 
-    def remember(self, kind: str, node: Node, compute: Callable[[], Any]) -> Any:
-        key = digest(node.code.text)
+    def remember(self, kind: str, node: Node, compute: Callable[[], Any], *inputs: object) -> Any:
+        key = digest(node.code.text, *inputs)
         with self._turns:
             text = self._cache.get(kind, node.unique_id, key) or json.dumps(compute())
             self._cache.put(kind, node.unique_id, key, text)
@@ -98,6 +149,15 @@ class SqlReader(SqlSource):
 
         return Renderer(self._manifest, self._adapter, self._env)
 
+    @cached_property
+    def _macro_texts(self) -> MacroTexts:
+        return MacroTexts(self._manifest)
+
+    def _render(self, graph: Graph, node: Node, **how: Any) -> Rendering:
+        tables = (self._tables.of(graph, parent).table for parent in graph.parents(node))
+        columns = [table.columns if table.is_complete else None for table in tables]
+        return self._renderer.render(node, columns, **how)
+
     def _if_unchanged(self, node: Node, key: str) -> str | None:
         """The last reading, if the Jinja would surely give the same SQL again."""
         used = self._cache.get("rendered", node.unique_id, key)
@@ -113,9 +173,7 @@ class SqlReader(SqlSource):
             gc.collect(0)  # Syntax trees are cycles, and the command line runs with no collector.
         parents = graph.parents(node)
         tables = [self._tables.of(graph, parent).table for parent in parents]
-        rendering = self._renderer.render(
-            node, [t.columns if t.is_complete else None for t in tables]
-        )
+        rendering = self._render(graph, node, spare_vars=_spare_vars(node))
         id_, statements = node.unique_id, rendering.statements
         sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
         text = self._cache.get("read", id_, sql_key)
@@ -157,6 +215,12 @@ class SqlReader(SqlSource):
                 name = min(origins).name
                 return TimeColumn(name, reading.link("event_time", "stored", name))
         return TimeColumn(event_time.lower())
+
+
+def _spare_vars(node: Node) -> dict[str, Any]:
+    """A model may demand the vars of its repair. Which dates they hold is of no matter here."""
+    repair = node.declaration.repair
+    return dict(repair.wide_values(ALWAYS, EPOCH)) if repair else {}
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,7 @@
     {% set keys = [
         'lookback', 'lookback_unit', 'lookback_to', 'lookback_overrides',
         'lookahead', 'lookahead_unit', 'lookahead_to', 'lookahead_overrides', 'offsets', 'merge_batches',
+        'repair',
     ] + switches %}
     {% for key, value in block.items() %}
         {% if key not in keys %}

@@ -8,7 +8,7 @@ from dbt_cascade.cascade.graph import DbtTest, Kind
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import build_steps
 from dbt_cascade.execution.tasks import order_tasks
-from tests.rules.graphs import node, plan_changes, selection
+from tests.rules.graphs import AS_OF, node, plan_changes, selection
 
 LAUNCH = Launch(("dbt",), "", "", {}, (), ())
 KINDS = [Kind.MICROBATCH] * 4 + [Kind.TABLE, Kind.VIEW, Kind.EPHEMERAL]
@@ -17,7 +17,9 @@ KINDS = [Kind.MICROBATCH] * 4 + [Kind.TABLE, Kind.VIEW, Kind.EPHEMERAL]
 def steps_of(nodes, tests=(), without="", **changed):
     models = plan_changes(nodes, without, **changed).models
     tasks = order_tasks(selection(nodes, without), models, tests)
-    return models, build_steps(tasks, {task.unique_id: task.name for task in tasks}, LAUNCH)
+    return models, build_steps(
+        tasks, {task.unique_id: task.name for task in tasks}, LAUNCH, AS_OF, None
+    )
 
 
 def test_models_share_a_step_when_window_and_order_allow():

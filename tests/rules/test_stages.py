@@ -32,8 +32,8 @@ def work_through(tasks, is_bad):
     """As dbt runs stages. A query fails if it holds a bad batch, and a first one skips the rest."""
     whole = {task.name: task.ranges for task in tasks}
     built, failed, tried = {}, set(), []
-    for stage in stages.stages(tasks, built, failed):
-        for task, queries in stage:
+    for stage in stages.stages(tasks, built, failed, (), FIRST):
+        for task, queries, _ in stage:
             assert len(queries) <= stages.MOST_QUERIES
             if any(built.get(name) != whole[name] for name in task.after):
                 continue

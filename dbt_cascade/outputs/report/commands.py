@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dbt_cascade.execution.launch import Launch
-from dbt_cascade.execution.steps import build_steps
+from dbt_cascade.execution.steps import Step
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.outputs.report.rows import Row
+
+StepsOf = Callable[[Sequence[Task]], Sequence[Step]]
 
 _NOTES = {
     "window": "None: these windows are only for comparing.",
@@ -25,11 +28,11 @@ class Command(NamedTuple):
     note: str = ""
 
 
-def command_for(row: Row, launch: Launch) -> Command:
+def command_for(row: Row, launch: Launch, steps_of: StepsOf) -> Command:
     if row.role in _NOTES:
         return Command(note=_NOTES[row.role])
     if row.model is None or row.role == "manual":
         return next((Command(e.command, _REPAIR_NOTE) for e in row.stale if e.command), Command())
-    steps = build_steps([Task.of(row.model)], {row.node.unique_id: row.node.selector}, launch)
+    steps = steps_of([Task.of(row.model)])
     lines = [launch.command(step.args) for step in steps]
     return Command(" &&\n".join(lines), _BUILD_NOTE)

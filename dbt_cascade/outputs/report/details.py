@@ -16,7 +16,7 @@ from dbt_cascade.outputs.report import words
 from dbt_cascade.outputs.report.axis import Axis
 from dbt_cascade.outputs.report.bars import axis_for, bars, row_bars
 from dbt_cascade.outputs.report.columns import columns_of
-from dbt_cascade.outputs.report.commands import command_for
+from dbt_cascade.outputs.report.commands import StepsOf, command_for
 from dbt_cascade.outputs.report.heading import horizon_label
 from dbt_cascade.outputs.report.rows import Row, report_rows
 from dbt_cascade.time.ranges import Ranges
@@ -25,7 +25,12 @@ from dbt_cascade.words import counted
 
 
 def page_data(
-    origin: Origin, launch: Launch, outcome: Outcome, steps: Sequence[Step], graph: Graph
+    origin: Origin,
+    launch: Launch,
+    outcome: Outcome,
+    steps: Sequence[Step],
+    graph: Graph,
+    steps_of: StepsOf,
 ) -> dict[str, Any]:
     rows = report_rows(origin, outcome, graph)
     axis = axis_for(rows, origin)
@@ -48,7 +53,8 @@ def page_data(
         "columns": [column.title for column in places],
         "models": [
             {
-                **_row(row, axis, launch),
+                **_row(row, axis),
+                "command": command_for(row, launch, steps_of)._asdict(),
                 "column": places[columns[row.node.unique_id]],
                 "parents": [numbers[id_] for id_ in parents[row.node.unique_id]],
                 "warnings": warnings[row.node.name],
@@ -59,7 +65,7 @@ def page_data(
     }
 
 
-def _row(row: Row, axis: Axis, launch: Launch) -> dict[str, Any]:
+def _row(row: Row, axis: Axis) -> dict[str, Any]:
     node = row.node
     return {
         "name": node.name,
@@ -77,7 +83,6 @@ def _row(row: Row, axis: Axis, launch: Launch) -> dict[str, Any]:
         "declared": list(_declared(node)) if node.is_model else [],
         "because": [_cause(cause) for cause in row.because],
         "stale": [_stale(entry) for entry in row.stale],
-        "command": command_for(row, launch)._asdict(),
     }
 
 

@@ -20,6 +20,8 @@ from dbt_cascade.words import some_of
 _ACTION_WORDS = {
     "batches": "in batches",
     "rebuild": "whole",
+    "repair": "repaired",
+    "run": "just run",
     "inline": "ephemeral",
     "manual": "not repaired",
 }

@@ -12,6 +12,7 @@ from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report import assets, heading
+from dbt_cascade.outputs.report.commands import StepsOf
 from dbt_cascade.outputs.report.details import page_data
 from dbt_cascade.outputs.summary import stale_counts
 from dbt_cascade.outputs.totals import Totals
@@ -42,6 +43,7 @@ def render_report(
     outcome: Outcome,
     steps: Sequence[Step],
     graph: Graph,
+    steps_of: StepsOf,
 ) -> str:
     script = assets.read("scripts", _SCRIPTS)
     stale, maybe_stale = stale_counts(outcome.stale)
@@ -55,7 +57,7 @@ def render_report(
         stale=stale,
         maybe_stale=maybe_stale,
         is_empty=not outcome.models and not outcome.stale,
-        data=page_data(origin, launch, outcome, steps, graph),
+        data=page_data(origin, launch, outcome, steps, graph, steps_of),
         style=assets.read("styles", _STYLES),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.outcome import Reason
 from dbt_cascade.outputs.report.rows import Row
+from dbt_cascade.outputs.tree import repair_in_words
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted
 
@@ -14,6 +15,8 @@ BAR_WORDS = {
     "batches": "Batches",
     "window": "Window",
     "rebuild": "Rebuilt whole",
+    "repair": "Repaired",
+    "run": "Runs",
     "inline": "Ephemeral",
     "stale": "Left stale",
     "tainted": "Run, but still stale",
@@ -34,6 +37,7 @@ _WORK_WORDS = {
     "changed": "changed",
     "rebuild": "rebuilt whole",
     "inline": "ephemeral",
+    "run": "runs",
     "manual": "not repaired",
     "stale": "not planned",
     "window": "",
@@ -53,6 +57,8 @@ def kind_of(row: Row) -> str:
 def work_of(row: Row) -> str:
     if row.model and row.role == "batches":
         return counted(row.model.batch_count, "batch")
+    if row.model and row.model.repair:
+        return repair_in_words(row.model.repair)
     return _WORK_WORDS[row.role]
 
 

@@ -9,9 +9,11 @@ from operator import or_
 from typing import Any
 
 from dbt_cascade.cascade.checks import check_node
+from dbt_cascade.cascade.findings import NEEDS_REPAIR
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import Way, as_written
 from dbt_cascade.cascade.model_text import read_text
+from dbt_cascade.cascade.repair_checks import certain_repair
 from dbt_cascade.cascade.sql_checks import window_problem
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.project.fixing import sql_edits
@@ -20,7 +22,7 @@ from dbt_cascade.project.fixing.edits import CannotFixError, Edit, edited
 from dbt_cascade.project.fixing.widening import widened_block
 from dbt_cascade.time.relations import Relation
 
-FIXABLE = ("needs_window", "window_too_narrow", "untrimmed", "merge_unsafe")
+FIXABLE = ("needs_window", "window_too_narrow", "untrimmed", "merge_unsafe", NEEDS_REPAIR)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) ->
     text, block = read(node.file), block_of(model)
     if text.strip() != node.code.text:
         raise CannotFixError("its file has changed since the project was parsed")
+
+    if node.kind is Kind.INCREMENTAL:
+        return _with_repair(graph, node, model, read)
 
     edits: list[Edit] = []
     if needs := _needs(graph, node):
@@ -59,6 +64,14 @@ def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) ->
         file, more = block_edits(model, block, read)
         by_file[file] = more + by_file.get(file, [])
     return ModelFix(by_file, trial.codes - {"merge_unsafe"})
+
+
+def _with_repair(graph: Graph, node: Node, model: Any, read: Read) -> ModelFix:
+    if not (repair := certain_repair(graph, node)):
+        raise CannotFixError("only you can tell whether that repair suits it")
+    block = {**block_of(model), "repair": {"vars": {var.name: var.text for var in repair.vars}}}
+    file, edits = block_edits(model, block, read)
+    return ModelFix({file: edits}, frozenset(finding.code for finding in check_node(graph, node)))
 
 
 def _needs(graph: Graph, node: Node) -> dict[Node, Relation]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import SimpleNamespace
@@ -40,12 +40,17 @@ class Attempt:
     parent_columns: Sequence[tuple[str, ...] | None]
     batch: Window | None = None
     incremental: bool = False
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    """These come before the project's."""
+    spare_vars: Mapping[str, Any] = field(default_factory=dict)
+    """These stand in for vars that have no value at all."""
 
     is_steady: bool = True
     """Whether it used nothing but its text, its parents, macros, vars, the target and `env_vars`."""
     env_vars: set[str] = field(default_factory=set)
     taken_apart: dict[int, Any] = field(default_factory=dict)
     """By position, the parents whose real relations it has seen, and so may read by name."""
+    vars_read: dict[str, Any] = field(default_factory=dict)
     asks_if_incremental: bool = False
     sees_batch: bool = False
 
@@ -73,7 +78,7 @@ class Attempt:
 
     @cached_property
     def var(self) -> RuntimeVar:
-        return _Vars(self._render, self.config, self.dbt_node)
+        return _Vars(self)
 
     def identifier(self, parent_id: str) -> str:
         parent: Any = self.manifest.nodes.get(parent_id) or self.manifest.sources.get(parent_id)
@@ -163,14 +168,24 @@ class Attempt:
 
 
 class _Vars(RuntimeVar):
-    def __init__(self, render: Callable[[str], Any], config: Any, node: Any) -> None:
-        super().__init__({}, config, node)
-        self._render = render
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__({}, attempt.config, attempt.dbt_node)
+        self._attempt = attempt
+
+    def __call__(self, var_name: str, *default: Any, **named: Any) -> Any:
+        attempt = self._attempt
+        attempt.vars_read.setdefault(var_name, None)
+        if var_name in attempt.vars:
+            return attempt.vars[var_name]
+        if var_name in attempt.spare_vars and not (default or named or self.has_var(var_name)):
+            return attempt.spare_vars[var_name]
+        attempt.vars_read[var_name] = value = super().__call__(var_name, *default, **named)
+        return value
 
     def get_rendered_var(self, var_name: str) -> Any:
         """dbt's would copy the whole context, which counts as using all of it."""
         value = self._merged[var_name]
-        return self._render(value) if isinstance(value, str) else value
+        return self._attempt._render(value) if isinstance(value, str) else value
 
 
 class _Config(RuntimeConfigObject):

@@ -48,6 +48,9 @@ class Rendering:
     """The positions of the parents that the SQL may also read without a placeholder."""
     is_steady: bool = True
     env_vars: set[str] = field(default_factory=set)
+    vars_read: dict[str, Any] = field(default_factory=dict)
+    """With the value that each had, unless the caller gave it."""
+    asks_warehouse: bool = False
 
 
 class Renderer:
@@ -61,15 +64,20 @@ class Renderer:
         self._jinja = get_environment()
         self._jinja.optimized = False  # Most templates run once.
 
-    def render(self, node: Node, parent_columns: Sequence[tuple[str, ...] | None]) -> Rendering:
-        """`parent_columns` has all the columns of each parent, or None where they are not known."""
+    def render(
+        self, node: Node, parent_columns: Sequence[tuple[str, ...] | None], **how: Any
+    ) -> Rendering:
+        """`parent_columns` has all the columns of each parent, or None where they are not known.
+
+        `how` sets fields of the Attempt.
+        """
         package = self._manifest.nodes[node.unique_id].package_name
         if package not in self._contexts:
             self._contexts[package] = Context(package, self._builtins, self._macros, self._adapter)
         config, context = self._adapter.config, self._contexts[package]
-        attempt = Attempt(self._manifest, config, self._env, context, node, parent_columns)
+        attempt = Attempt(self._manifest, config, self._env, context, node, parent_columns, **how)
         self._builtins.attempt = attempt
-        rendering = Rendering(env_vars=attempt.env_vars)
+        rendering = Rendering(env_vars=attempt.env_vars, vars_read=attempt.vars_read)
         try:
             template = self._jinja.from_string(without_plain_config(node.code.text))
             statements = _statements(template, attempt)
@@ -78,6 +86,7 @@ class Renderer:
                 statements += [s for s in _statements(template, attempt) if s not in statements]
         except Exception as error:  # A project's Jinja can raise anything.
             rendering.problem = _in_words(error)
+            rendering.asks_warehouse = isinstance(error, NeedsWarehouseError)
         else:
             rendering.statements = statements
             rendering.read_by_name = {

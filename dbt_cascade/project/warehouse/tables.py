@@ -50,7 +50,7 @@ class Tables:
         with self._querying("read its tables"):
             return self._each(self._row_count, spans)
 
-    def misfits(self, batches: Mapping[str, Window]) -> dict[str, str]:
+    def misfits(self, batches: Mapping[str, Window | None]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
         return {id_: why for id_, why in self._each(self._misfit, batches).items() if why}
 
@@ -67,7 +67,7 @@ class Tables:
         return found[0] if found else None
 
     def _each(
-        self, ask: Callable[[Any, Window], Answer], windows: Mapping[str, Window]
+        self, ask: Callable[[Any, Any], Answer], windows: Mapping[str, Window | None]
     ) -> dict[str, Answer]:
         from dbt_common.utils.executor import executor
 
@@ -106,13 +106,13 @@ class Tables:
         _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
         return int(rows[0][0])
 
-    def _misfit(self, node: Any, batch: Window) -> str | None:
+    def _misfit(self, node: Any, batch: Window | None) -> str | None:
         """Most SQL renders as `dbt compile` renders it. Only a real batch has the last word."""
         on_schema_change = node.config.on_schema_change or "ignore"
         if node.language != "sql" or on_schema_change in ("fail", "sync_all_columns"):
             return None
         why = None
-        for window in (None, batch):
+        for window in dict.fromkeys((None, batch)):
             try:
                 stored = self._columns(f"select * from {self._table(node)}")
                 why = _difference(

@@ -31,8 +31,9 @@ def by_planning(node: Node, ranges: Ranges) -> str:
 
 
 def whole_rebuild(node: Node) -> list[str] | None:
-    """The dbt arguments that rebuild a manual model from nothing. A snapshot has none."""
-    if node.kind is Kind.SNAPSHOT:
+    """The dbt arguments that rebuild a manual model from nothing. dbt would ignore them
+    under `full_refresh: false`."""
+    if node.keeps_history:
         return None
     return [
         "run",
@@ -43,7 +44,7 @@ def whole_rebuild(node: Node) -> list[str] | None:
 
 
 def by_hand(node: Node, ranges: Ranges, command: str | None) -> str:
-    first = f"run `{command}`" if command else "correct the snapshot's old rows yourself"
+    first = f"run `{command}`" if command else "correct its old rows yourself"
     return f"{first}, then {by_planning(node, ranges)} --exclude {quote(node.name)}"
 
 

@@ -1,0 +1,43 @@
+{# Replace the rows of `table` in the [start, end] pairs of `windows` by those that `sql` gives.
+   The new rows are staged first, so that SQL which fails leaves the table as it was. #}
+{% macro _replace(node, table, sql, event_time, windows) %}
+    {% set stored = load_relation(table) %}
+    {% if not stored or not stored.is_table %}
+        {% do dbt_cascade._fail('replace_rows', node, 'it has no table to repair. Build it with dbt first.') %}
+    {% endif %}
+    {% set rows = dbt_cascade._subquery(sql, 'full_rows') %}
+    {% set staged = make_temp_relation(table, '__dbt_cascade').incorporate(type='table') %}
+    {% set time = '(' ~ event_time ~ ')' %}
+
+    {% set windows = windows | list %}
+    {% for _ in range(1000) %}
+        {% do dbt_cascade._stage_rows(staged, 'select * from ' ~ rows ~ ' where ' ~ dbt_cascade._within(node, time, windows)) %}
+        {% set days = dbt_cascade._days_of_moved_keys(node, table, staged, rows, time, windows) %}
+        {% if not days %}
+            {% break %}
+        {% endif %}
+        {% do dbt_cascade._report_moved(node, days) %}
+        {% for day in days %}
+            {% do windows.append([day, (modules.datetime.date.fromisoformat(day) + modules.datetime.timedelta(days=1)) | string]) %}
+        {% endfor %}
+        {% do dbt_cascade._drop_staged(staged) %}
+    {% endfor %}
+
+    {% set within = dbt_cascade._within(node, time, windows) %}
+    {% set columns = dbt_cascade._same_columns(node, table, sql) %}
+    {% do dbt_cascade._require_history(node, table, staged, rows, time, within) %}
+    {% do adapter.dispatch('_swap_rows', 'dbt_cascade')(table, staged, columns, within) %}
+    {% do dbt_cascade._drop_staged(staged) %}
+{% endmacro %}
+
+
+{# A condition for the [start, end] pairs, of which either end may be none. #}
+{% macro _within(node, time, windows) %}
+    {% set conditions = [] %}
+    {% for start, end in windows %}
+        {% set start = start and dbt_cascade._instant('replace_rows', node, 'start', start) %}
+        {% set end = end and dbt_cascade._instant('replace_rows', node, 'end', end) %}
+        {% do conditions.append('(' ~ (dbt_cascade._time_filter(time, start, end) if start or end else '1 = 1') ~ ')') %}
+    {% endfor %}
+    {{ return('(' ~ conditions | join(' or ') ~ ')') }}
+{% endmacro %}

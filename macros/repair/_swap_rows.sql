@@ -1,0 +1,33 @@
+{% macro _stage_rows(staged, sql) %}
+    {% call statement('stage') %}{{ adapter.dispatch('_create_staged', 'dbt_cascade')(staged, sql) }}{% endcall %}
+{% endmacro %}
+
+{% macro default___create_staged(staged, sql) %}
+    {{ get_create_table_as_sql(true, staged, sql) }}
+{% endmacro %}
+
+
+{% macro _drop_staged(staged) %}
+    {% call statement('unstage') %}drop table if exists {{ staged }}{% endcall %}
+{% endmacro %}
+
+
+{# In dbt's own transaction, where the engine has them. #}
+{% macro default___swap_rows(table, staged, columns, within) %}
+    {% call statement('delete') %}delete from {{ table }} where {{ within }}{% endcall %}
+    {% call statement('insert') %}insert into {{ table }} ({{ columns }}) select {{ columns }} from {{ staged }}{% endcall %}
+{% endmacro %}
+
+{# dbt opens no transaction on these two, but a script can. #}
+{% macro snowflake___swap_rows(table, staged, columns, within) %}
+    {% call statement('swap') %}
+        begin transaction;
+        delete from {{ table }} where {{ within }};
+        insert into {{ table }} ({{ columns }}) select {{ columns }} from {{ staged }};
+        commit;
+    {% endcall %}
+{% endmacro %}
+
+{% macro bigquery___swap_rows(table, staged, columns, within) %}
+    {% do dbt_cascade.snowflake___swap_rows(table, staged, columns, within) %}
+{% endmacro %}

@@ -1,4 +1,7 @@
-"""What we know of each dbt adapter: how it writes a batch, and how many one query may hold."""
+"""What we know of each dbt adapter: its SQL, how it writes a batch, and how wide that may be.
+
+Each row is from the adapter's source. docs/warehouses.md says which were also run.
+"""
 
 from __future__ import annotations
 
@@ -17,25 +20,45 @@ class Write(Enum):
 class Adapter:
     """The defaults are the cautious answers, for an adapter that is not listed."""
 
+    name: str = ""
+    """Its `type` in profiles.yml."""
+    dialect: str = ""
+    """sqlglot's name for its SQL."""
     write: Write = Write.UNKNOWN
     most_batches: int | None = 1
     """How many batches one query may cover. None where the engine sets no limit."""
+    keys_span_batches: bool = False
+    """Whether a row also replaces one with its key that another batch has written."""
 
 
-_ADAPTERS = {
-    "athena": Adapter(Write.REPLACES_KEYS, 1),
-    "bigquery": Adapter(Write.REPLACES_PARTITIONS, 4000),
-    "clickhouse": Adapter(Write.REPLACES_KEYS, 100),
-    "databricks": Adapter(Write.REPLACES_RANGE, None),
-    "duckdb": Adapter(Write.REPLACES_RANGE, None),
-    "postgres": Adapter(Write.REPLACES_KEYS, None),
-    "redshift": Adapter(Write.REPLACES_RANGE, None),
-    "snowflake": Adapter(Write.REPLACES_RANGE, None),
-    "spark": Adapter(Write.REPLACES_PARTITIONS, None),
-    "sqlserver": Adapter(Write.REPLACES_RANGE, None),
-    "trino": Adapter(Write.REPLACES_RANGE, 100),
-}
+_ADAPTERS = (
+    Adapter("alloydb", "postgres"),
+    # That is for Iceberg tables. On Hive tables it replaces partitions.
+    Adapter("athena", "athena", Write.REPLACES_KEYS, 1, keys_span_batches=True),
+    # One job may modify 4,000 partitions.
+    Adapter("bigquery", "bigquery", Write.REPLACES_PARTITIONS, 4000),
+    # The default of max_partitions_per_insert_block. With no unique_key it only appends.
+    Adapter("clickhouse", "clickhouse", Write.REPLACES_KEYS, 100),
+    Adapter("databricks", "databricks", Write.REPLACES_RANGE, None),
+    Adapter("duckdb", "duckdb", Write.REPLACES_RANGE, None),
+    # It replaces the range, or merges if the model has a unique_key.
+    Adapter("fabric", "fabric"),
+    Adapter("fabricspark", "spark"),
+    Adapter("glue", "spark"),
+    Adapter("greenplum", "postgres"),
+    Adapter("postgres", "postgres", Write.REPLACES_KEYS, None, keys_span_batches=True),
+    Adapter("redshift", "redshift", Write.REPLACES_RANGE, None),
+    Adapter("snowflake", "snowflake", Write.REPLACES_RANGE, None),
+    Adapter("spark", "spark", Write.REPLACES_PARTITIONS, None),
+    Adapter("sqlserver", "tsql", Write.REPLACES_RANGE, None),
+    Adapter("synapse", "tsql"),
+    Adapter("timescaledb", "postgres"),
+    # The default of max-partitions-per-writer, for Iceberg and for Delta Lake.
+    Adapter("trino", "trino", Write.REPLACES_RANGE, 100),
+)
+_BY_NAME = {adapter.name: adapter for adapter in _ADAPTERS}
 
 
 def adapter_of(adapter_type: str) -> Adapter:
-    return _ADAPTERS.get(adapter_type.lower(), Adapter())
+    name = adapter_type.lower()
+    return _BY_NAME.get(name) or Adapter(name, dialect=name)

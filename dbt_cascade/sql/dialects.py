@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from dbt_cascade.adapters import adapter_of
+
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
@@ -41,17 +43,8 @@ _DIALECTS = {
     "spark": Dialect("spark", True, "dates", at_time_zone="to_local"),
     "trino": Dialect("trino", True, at_time_zone="relabels", aliases="late_clauses"),
 }
-_SAME_SQL = {
-    "alloydb": "postgres",
-    "glue": "spark",
-    "greenplum": "postgres",
-    "fabricspark": "spark",
-    "timescaledb": "postgres",
-    "sqlserver": "tsql",
-    "synapse": "tsql",
-}
 
 
 def dialect_of(adapter_type: str) -> Dialect:
-    name = _SAME_SQL.get(adapter_type.lower(), adapter_type.lower())
+    name = adapter_of(adapter_type).dialect
     return _DIALECTS.get(name) or Dialect(name)

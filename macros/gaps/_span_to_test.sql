@@ -24,6 +24,7 @@
         {% do dbt_cascade._refuse(macro, node, 'end', end | string, 'after the start, ' ~ (start or begin)) %}
     {% endif %}
     {{ return({
+        'node': node,
         'event_time': dbt_cascade._event_time(node),
         'batch_size': size,
         'start': dbt_cascade._floor(first, size),

@@ -6,9 +6,10 @@
         {{ return('select 0 as missing_batches') }}
     {% endif %}
     {% set size = span.batch_size %}
+    {% set partitions = dbt_cascade._partition_filter(span.node, [[span.start.isoformat(), span.end and span.end.isoformat()]]) %}
 
     with filled as (
-        {{ dbt_cascade._batches_with_rows(model, span.event_time, size, span.start, span.end) }}
+        {{ dbt_cascade._batches_with_rows(model, span.event_time, size, span.start, span.end, partitions) }}
     ),
 
     {# A batch on each side of the span makes a gap at its edge look like any other. #}

@@ -18,5 +18,9 @@
 
 {# `instant` as this adapter writes it in a filter. #}
 {% macro _time_literal(instant) %}
+    {# dbt-bigquery casts the column. With no cast, only these forms suit DATE and DATETIME too. #}
+    {% if target.type == 'bigquery' %}
+        {{ return("'" ~ instant.isoformat()[:19] | replace('T00:00:00', '') | replace('T', ' ') ~ "'") }}
+    {% endif %}
     {{ return(dbt_cascade._time_filter('probe', instant, none).split('>=')[1].strip()) }}
 {% endmacro %}

@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 ENTRY_MACRO = "dbt_cascade._answer_each"
 _DETAIL = re.compile(r"^\s*(?:> in |LINE \d+:|Candidate functions:)", re.MULTILINE)
+# The words of BigQuery, Trino and ClickHouse.
+_WANTS_FILTER = re.compile(
+    r"for partition elimination|Filter required (for|on) |force_index_by_date"
+)
+_ADD_A_FILTER = (
+    "If that table is not partitioned by its event_time, give it `meta: {dbt_cascade: "
+    "{partition_filter: CONDITION}}`, with a condition on its partition column that all its rows meet."
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,12 @@ class Failure:
     @classmethod
     def of(cls, error: object) -> Failure:
         """dbt's and the database's words on one line, without the SQL and the macro stack."""
-        return cls(" ".join(_DETAIL.split(explain(error))[0].split()))
+        message = " ".join(_DETAIL.split(explain(error))[0].split())
+        return cls(f"{message} {_ADD_A_FILTER}" if _WANTS_FILTER.search(message) else message)
+
+    @property
+    def wants_partition_filter(self) -> bool:
+        return self.message.endswith(_ADD_A_FILTER)
 
 
 @dataclass(frozen=True)

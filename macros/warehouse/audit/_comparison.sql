@@ -1,19 +1,34 @@
-{# The `type` in which to compare a stored column with the SQL's. Floats get a relative `tolerance`
-   too, and a `slack` of half the last digit where the table rounds them to a fixed scale. #}
+{# The `template` that makes a stored column, or the SQL's, fit to compare, with {} for the column.
+   Floats get a relative `tolerance` too, and a `slack` of half the last digit where the table
+   rounds them to a fixed scale. #}
 {% macro _comparison(table, stored, expected, tolerance) %}
     {% set type = stored.data_type | lower %}
-    {% set scale = modules.re.match('(?:numeric|decimal|number)\\(\\d+, ?(\\d+)\\)$', type) %}
+    {% set scale = modules.re.match('(?:nullable\\()?(?:numeric|decimal|number)\\(\\d+, ?(\\d+)\\)+$', type) %}
     {% set digits = scale.group(1) | int if scale else 0 if stored.is_integer() else none %}
     {% set is_float = stored.is_float() or (expected and expected.is_float() and (scale or stored.is_number())) %}
-    {% if not is_float %}
-        {{ return({'type': dbt_cascade._grouping_type(table, stored)}) }}
+    {# dbt-bigquery takes an array of floats for a float. #}
+    {% if not is_float or type.startswith('array') %}
+        {{ return({'template': dbt_cascade._groupable(table, stored)}) }}
     {% endif %}
 
-    {% set double = {'postgres': 'double precision', 'duckdb': 'double'}.get(target.type, dbt.type_float()) %}
-    {% set is_single = type in ('real', 'float4') or (target.type, type) == ('duckdb', 'float') %}
+    {% set floats = dbt_cascade._float_types() %}
+    {% set is_single = stored.dtype | lower in floats.singles %}
     {{ return({
-        'type': type if is_single else double,
+        'template': 'cast({} as ' ~ (floats.single if is_single else floats.double) ~ ')',
         'tolerance': [tolerance, 0.000001] | max if is_single and tolerance else tolerance,
         'slack': 0 if digits is none else 0.5 / 10 ** digits,
     }) }}
+{% endmacro %}
+
+
+{# dbt.type_float() has 32 bits on some engines, and on others even `real` has 64. #}
+{% macro _float_types() %}
+    {% set float_is_single = {'double': 'double', 'single': 'float', 'singles': ['float', 'float4', 'real']} %}
+    {{ return({
+        'athena': {'double': 'double', 'single': 'real', 'singles': ['float', 'real']},
+        'clickhouse': {'double': 'Nullable(Float64)', 'single': 'Nullable(Float32)', 'singles': ['float32']},
+        'databricks': float_is_single,
+        'duckdb': float_is_single,
+        'spark': float_is_single,
+    }.get(target.type) or {'double': dbt.type_float(), 'single': 'real', 'singles': ['float4', 'real']}) }}
 {% endmacro %}

@@ -26,7 +26,10 @@
     {{ dbt_cascade._pair_in_order(runs, floats) }},
 
     differences as (
-        select batch_start, sum(surplus) as surplus, case when sum(surplus) = 0 then ceil(sum(drifted) / 2.0) else 0 end as drifted
+        select
+            batch_start,
+            sum(surplus) as net_surplus,
+            case when sum(surplus) = 0 then floor((sum(drifted) + 1) / 2.0) else 0 end as drifted_pairs
         from pairs
         group by {{ runs }}
     )

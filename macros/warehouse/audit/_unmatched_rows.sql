@@ -1,41 +1,42 @@
 {# The CTE `unmatched`: each distinct row that the two sides hold a different number of times, and
    the table's `surplus` of it. Grouping makes NULLs equal, and reads each side once. #}
-{% macro _unmatched_rows(node, table, parts, columns) %}
-    {% set event_time = dbt_cascade._dated_by(node) %}
-    {% set batch_start = dbt.date_trunc(node.config.batch_size, dbt_cascade.utc_timestamp(event_time)) %}
-    {% set keys = (['batch_start'] + columns | map(attribute='alias') | list) | join(', ') %}
-    {% set selects = [('stored', table, 1, parts | map(attribute='windows') | sum(start=[]))] %}
+{% macro _unmatched_rows(node, table, parts, columns, moving_key) %}
+    {% set names = (['batch_start'] + columns | map(attribute='alias') | list) | join(', ') %}
+    {% set windows = parts | map(attribute='windows') | sum(start=[]) %}
+    {% set compared = dbt_cascade._in_windows(node, windows) %}
+    {% set selects = [('stored', table, 1, compared ~ dbt_cascade._partition_filter(node, windows))] %}
     {% for part in parts %}
-        {% do selects.append(('expected', dbt_cascade._subquery(part.sql, 'expected'), -1, part.windows)) %}
+        {% do selects.append(('expected', dbt_cascade._subquery(part.sql, 'expected'), -1, dbt_cascade._in_windows(node, part.windows))) %}
     {% endfor %}
+    {% if moving_key %}
+        {% set onward = dbt_cascade._in_windows(node, [[windows | map('first') | min, none]]) %}
+        {% do selects.append(('stored', table, 0, onward ~ ' and not ' ~ compared)) %}
+    {% endif %}
+
+    {% set both_sides %}
+        {% for side, rows, weight, condition in selects %}
+            select
+                {{ dbt_cascade._batch_start(dbt_cascade._dated_by(node), node.config.batch_size) }} as batch_start,
+                {% for column in columns -%}
+                    {{ column.template | replace('{}', column[side]) }} as {{ column.alias }},
+                {% endfor -%}
+                {% for key in moving_key -%}
+                    {{ key }} as key_{{ loop.index }},
+                {% endfor -%}
+                {{ weight }} as weight
+            from {{ rows }}
+            where {{ condition }}
+            {{ 'union all' if not loop.last }}
+        {% endfor %}
+    {% endset %}
     unmatched as (
-        select {{ keys }}, sum(weight) as surplus
+        select {{ names }}, sum(weight) as surplus
         from (
-            {% for side, rows, weight, windows in selects %}
-                select
-                    cast({{ batch_start }} as {{ dbt.type_timestamp() }}) as batch_start,
-                    {% for column in columns -%}
-                        cast({{ column[side] }} as {{ column.type }}) as {{ column.alias }},
-                    {% endfor -%}
-                    {{ weight }} as weight
-                from {{ rows }}
-                where {{ dbt_cascade._in_windows(node, event_time, windows) }}
-                {{ 'union all' if not loop.last }}
-            {% endfor %}
+            {{ dbt_cascade._last_versions(both_sides, moving_key) if moving_key else both_sides }}
             {# Postgres takes large tables for few groups, and would hash every row to disk before it sorts. #}
-            {{ 'order by ' ~ keys if target.type == 'postgres' }}
+            {{ 'order by ' ~ names if target.type == 'postgres' }}
         ) as both_sides
-        group by {{ keys }}
+        group by {{ names }}
         having sum(weight) <> 0
     )
-{% endmacro %}
-
-
-{% macro _in_windows(node, event_time, windows) %}
-    {% set conditions = [] %}
-    {% for start, end in windows %}
-        {% set span = dbt_cascade._instant('audit', node, 'start', start), dbt_cascade._instant('audit', node, 'end', end) %}
-        {% do conditions.append('(' ~ dbt_cascade._time_filter(event_time, *span) ~ ')') %}
-    {% endfor %}
-    {{ return(conditions | join(' or ')) }}
 {% endmacro %}

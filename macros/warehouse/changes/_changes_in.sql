@@ -13,17 +13,23 @@
         select {{ event_time }} as happened_at
         from {{ dbt_cascade._stored(node) }}
         where {{ dbt_cascade._time_filter('(' ~ node.loaded_at_field ~ ')', dbt_cascade._first_load_after(since), none) }}
+            and {{ dbt_cascade._has_real_date(event_time) }}
+            {{- dbt_cascade._partition_filter(node) }}
     {% endset %}
     {# A date stands for its whole day, whichever hours a model reads. #}
     {% set type = adapter.get_column_schema_from_query(get_empty_subquery_sql(loaded))[0].dtype %}
     {% set size = 'day' if type | lower == 'date' else 'hour' %}
 
-    {% set batches = dbt_cascade._batches_with_rows(dbt_cascade._subquery(loaded, 'loaded'), 'happened_at', size) %}
-    {% set sql %}
-        select batch_start
-        from {{ dbt_cascade._subquery(batches, 'batches') }}
-        {# Placeholders such as 9999-12-31 are in no batch. #}
-        where batch_start < {{ dbt_cascade._batch_literal(dbt_cascade._utc(9999, 1, 1)) }}
-    {% endset %}
+    {% set sql = dbt_cascade._batches_with_rows(dbt_cascade._subquery(loaded, 'loaded'), 'happened_at', size) %}
     {{ return({'problem': none, 'batch_size': size, 'batches': dbt_cascade._batch_starts(sql)}) }}
+{% endmacro %}
+
+
+{# Placeholders such as 9999-12-31 are in no batch. A table may also demand a filter on this column. #}
+{% macro _has_real_date(event_time) %}
+    {% if target.type == 'clickhouse' %}
+        {# Its types hold fewer years, and a Date cannot be compared with dbt's literal. #}
+        {{ return(event_time ~ " between toDate('1971-01-01') and toDate('2105-01-01')") }}
+    {% endif %}
+    {{ return(dbt_cascade._time_filter(event_time, dbt_cascade._utc(1000, 1, 1), dbt_cascade._utc(9999, 1, 1))) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# The {rows, event_time} of the parents that show on which dates `node` should have rows.
+{# The {node, rows} of the parents that show on which dates `node` should have rows.
    A parent that cannot be queried is replaced by its own parents. Parents with no event_time are
    too, but only where no other has one: beside a dated parent they are lookups. #}
 {% macro _dated_parents(node, compiled, seen) %}
@@ -19,7 +19,7 @@
         {% endif %}
 
         {% if rows %}
-            {% do found.append({'rows': rows | string, 'event_time': dbt_cascade._dated_by(parent)}) %}
+            {% do found.append({'node': parent, 'rows': rows | string}) %}
         {% elif parent.depends_on %}
             {% do found.extend(dbt_cascade._dated_parents(parent, compiled, seen)) %}
         {% endif %}

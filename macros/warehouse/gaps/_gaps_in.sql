@@ -16,15 +16,16 @@
     {# dbt reads begin as UTC, whatever offset it has. #}
     {% set start = dbt_cascade._floor(dbt_cascade._instant('find_gaps', node, 'begin', (node.config.begin | string)[:19]), size) %}
     {% set end = dbt_cascade._floor(dbt_cascade._instant('find_gaps', node, 'as_of', until), size) %}
+    {% set windows = [[start.isoformat(), end.isoformat()]] %}
     {% set sql %}
         select batch_start
         from (
             select batch_start, 1 as is_filled
-            from ({{ dbt_cascade._batches_with_rows(table, dbt_cascade._dated_by(node), size, start, end) }}) as own
+            from ({{ dbt_cascade._batches_with_rows(table, dbt_cascade._dated_by(node), size, start, end, dbt_cascade._partition_filter(node, windows)) }}) as own
             {% for parent in parents %}
                 union all
                 select batch_start, 0
-                from ({{ dbt_cascade._batches_with_rows(parent.rows, parent.event_time, size, start, end) }}) as parent
+                from ({{ dbt_cascade._batches_with_rows(parent.rows, dbt_cascade._dated_by(parent.node), size, start, end, dbt_cascade._partition_filter(parent.node, windows)) }}) as parent
             {% endfor %}
         ) as batches
         group by batch_start

@@ -29,5 +29,6 @@
 
 {# The `batch_start` values that the query `sql` gives, in order, as text. #}
 {% macro _batch_starts(sql) %}
-    {{ return(run_query(sql).columns[0].values() | map('string') | sort) }}
+    {# By rows, as an empty result has no columns on ClickHouse. #}
+    {{ return(run_query(sql).rows | map('first') | map('string') | sort) }}
 {% endmacro %}

@@ -97,7 +97,9 @@ class Run:
             job = self.folder.read()
             history = self.folder.history(job)
             is_started = job.was_started or history.runs
-            asks_for_more = present or self.to_replace or bound or repairs or job.to_verify
+            asks_for_more = (
+                present or self.to_replace or bound or repairs or job.to_verify or job.moved
+            )
             job = replace(job, scope=replace(job.scope, verify=bound or job.scope.verify))
             if is_started and not asks_for_more and not remaining(job, history.done, None).tasks:
                 say("The job is finished already.")

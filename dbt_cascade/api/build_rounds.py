@@ -66,7 +66,7 @@ def work_through(
             finally:
                 history = journal.read()
                 workspace.timings.keep(history.timed)
-                rest = remaining(job, history.done, None)
+                rest = replace(remaining(job, history.done, None), moved=history.moved)
                 applied = _with_round(applied, prepared, rest, runner.failures, workspace)
                 applied = replace(applied, stale=(*applied.stale, *check.stale(job.start)))
             is_held_up = not {t.unique_id for t in ready}.isdisjoint(
@@ -75,7 +75,11 @@ def work_through(
             if is_held_up or runner.failures or applied.is_finished or runner.is_due():
                 break
             settler.saw_built(ready)
-            job = settler.narrow_next(rest) if rest.tasks else settler.compare_next(rest)
+            if rest.moved:
+                say(*rest.moved.in_words(workspace.graph, rest.named_stale is not None))
+                job = rest
+            else:
+                job = settler.narrow_next(rest) if rest.tasks else settler.compare_next(rest)
             prepared = prepare(workspace, job, (), None, earlier=prepared)
         if not rest.tasks:
             misfits = _misfits_below_new_parents(workspace, prepared, applied.built)
@@ -107,7 +111,7 @@ def _with_round(
     names = {task.unique_id: task.name for task in prepared.job.tasks}
     return Applied(
         tuple(built.values()),
-        rest.tasks,
+        rest.moved.owed_beside(rest.tasks),
         tuple(workspace.graph[id_].name for id_ in rest.to_verify),
         tuple(entry if rest.to_verify else _left_in_doubt(entry) for entry in prepared.stale),
         {names.get(id_, id_): message for id_, message in failures.items()},

@@ -22,6 +22,7 @@ from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.summary import warning_lines
 from dbt_cascade.project.secrets import refuse_secrets
 from dbt_cascade.project.selecting import Criteria, state_methods
+from dbt_cascade.project.writing.ways import obstacle_warning
 from dbt_cascade.time.ranges import NEVER, Ranges
 from dbt_cascade.time.text import as_utc
 
@@ -142,4 +143,8 @@ def _findings(workspace: Workspace, outcome: Outcome) -> list[PlanWarning]:
     for node in workspace.graph:
         if node not in planned:
             findings += workspace.hidden_edges(node)
-    return [PlanWarning(f.model, f.advice, f.code) for f in findings]
+    ways = {node: workspace.way_of(node) for node in planned}
+    return [
+        *(PlanWarning(f.model, f.advice, f.code) for f in findings),
+        *(obstacle_warning(node, way) for node, way in ways.items() if way.obstacle),
+    ]

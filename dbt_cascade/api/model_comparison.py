@@ -24,7 +24,6 @@ _ALL_HISTORY = Ranges.between(*(datetime(y, 1, 1, tzinfo=timezone.utc) for y in 
 _BATCHES_IN_A_QUERY = 31
 _READS_TOO_LITTLE = "its SQL needs more than a batch reads. See `dbt-cascade check`"
 _SAME_AGAIN = "batch by batch, its SQL gives just the rows that are stored"
-_NEVER_DELETED = "dbt only merges into its table, so the extra rows would stay"
 
 
 def compare_models(
@@ -85,10 +84,13 @@ class _Comparer:
                 if isinstance(sql, Failure):
                     self._record(_uncompiled(node, sql, whole))
                 else:
-                    questions.append(self.terms.question(node, [Part(sql, covered)]))
+                    questions.append(self._question(node, [Part(sql, covered)]))
 
         def receive(question: Question, answer: Answer) -> None:
             node = self.workspace.graph[question["unique_id"]]
+            if isinstance(answer, Failure) and answer.wants_partition_filter:
+                by_batch.append(node)  # Then dbt's own filter stands on each parent.
+                return
             result = _result(node, ranges[node], [answer])
             codes = {finding.code for finding in self.workspace.findings(node)}
             if not result.wrong or merge_safety(self.workspace.graph, node).verdict == "safe":
@@ -114,8 +116,12 @@ class _Comparer:
             if isinstance(sql, Failure):
                 return _uncompiled(node, sql, batch)
             parts.append(Part(sql, Ranges([batch])))
-        questions = [self.terms.question(node, some) for some in _few_at_a_time(parts)]
+        questions = [self._question(node, some) for some in _few_at_a_time(parts)]
         return _result(node, covered, ask(self.session, "_audit", questions))
+
+    def _question(self, node: Node, parts: Sequence[Part]) -> Question:
+        way = self.workspace.way_of(node)
+        return self.terms.question(node, parts, way.key if way.key_moves else ())
 
     def _why_not(self, node: Node, covered: Ranges) -> str | None:
         if node.fault:
@@ -129,11 +135,9 @@ class _Comparer:
         return self._dependence.of(node.unique_id) if covered else "it has no batch in the range"
 
     def _record(self, result: ModelAudit) -> None:
-        only_merges = self.session.manifest.metadata.adapter_type == "postgres"
-        # With no more rows than the SQL gives, an extra one may just have moved to another batch.
-        if only_merges and result.extra_rows > result.missing_rows:
+        if obstacle := result.extra_rows and self.workspace.way_of(result.node).obstacle:
             surplus = Ranges(b.window for b in result.wrong_batches if not b.missing_rows)
-            result = _incurable(result, surplus, _NEVER_DELETED)
+            result = _incurable(result, surplus, f"the extra rows would stay, as {obstacle}")
         self.keep(result)
 
     def keep(self, result: ModelAudit) -> None:

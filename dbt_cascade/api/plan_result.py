@@ -18,6 +18,7 @@ from dbt_cascade.errors import suggestion
 from dbt_cascade.execution.job import Job, Scope, Unfinished
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.moved_rows import Moved
 from dbt_cascade.execution.steps import Replacing, Step, build_steps, render_script
 from dbt_cascade.execution.tasks import Task, batches_past_horizon, most_at_once, order_tasks
 from dbt_cascade.execution.verifying import to_verify
@@ -28,6 +29,7 @@ from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.outputs.tree import render_tree
 from dbt_cascade.project.repairing import scoped_vars
 from dbt_cascade.project.settings import StrPath
+from dbt_cascade.project.writing.ways import left_by_dbt
 
 if TYPE_CHECKING:
     import agate
@@ -67,6 +69,12 @@ class Plan:
     def totals(self) -> Totals:
         """The batches, queries and days read, beside those of one wide dbt window."""
         return Totals.of(self.models, self._selection.graph)
+
+    @cached_property
+    def left_by_dbt_alone(self) -> str | None:
+        """What `dbt retry` and the steps would leave wrong on this warehouse, and `apply` not."""
+        ways = (self._workspace.way_of(model.node) for model in self)
+        return left_by_dbt(list(ways), self._selection.graph.adapter.name)
 
     @cached_property
     def to_verify(self) -> tuple[NodeRanges, ...]:
@@ -162,6 +170,7 @@ class Plan:
             self._inherited,
             suspect=self._inherited.to_verify if self._inherited else {},
             unrepaired=frozenset(model.unique_id for model in self if model.action == "manual"),
+            moved=self._inherited.moved if self._inherited else Moved(),
         )
 
     def write_job(

@@ -79,7 +79,10 @@ def prepare(
         # A plain run of a model that has only now got a repair left its old dates as they were.
         anew |= {task.unique_id for task in tasks if task.repair} & job.unrepaired
         built = {id_: ranges for id_, ranges in built_by(job, done).items() if id_ not in anew}
+        built = job.moved.unbuilt(built)
         left = still_to_run(tasks, built, graph, start)
+        if job.moved.vacated:
+            left, built = job.moved.without_vacated(left, built, reviewed.tasks)
 
         existing = [
             task

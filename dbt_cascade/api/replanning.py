@@ -45,12 +45,14 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
             f"Finish it with `{folder.command('apply', older.launch)}`, give this plan its own "
             "--job-dir, or let it go with --discard-unfinished."
         )
-    owed = [task for task in work.tasks if task.ranges]
+    owed = work.moved.owed_beside([task for task in work.tasks if task.ranges])
     left = amount_of(owed) if owed else f"comparing {counted(len(work.to_verify), 'model')}"
     say(f"note: this plan takes over what the last job left unfinished: {left}")
     selected = Selected(plan._selection, plan._tests, ())
     selected = widened(
-        workspace, selected, [*work.to_verify, *(task.unique_id for task in work.tasks)]
+        workspace,
+        selected,
+        [*work.to_verify, *work.moved.batches, *(task.unique_id for task in work.tasks)],
     )
     start = in_project(work.added_to(plan.origin.start), workspace)
     taken = assemble(workspace, selected, replace(plan.origin, start=start), plan._scope)
@@ -72,7 +74,7 @@ def select_again(workspace: Workspace, job: Job) -> Selected:
 
 
 def start_again(workspace: Workspace, job: Job, as_of: datetime | None) -> Start:
-    start = replace(job.start, horizon=job.horizon_at(as_of))
+    start = replace(job.moved.added_to(job.start), horizon=job.horizon_at(as_of))
     if any(id_ not in workspace.graph for id_ in start.causes):
         # The node that changed is gone, so what it came to stands for the change.
         start = Unfinished(job.tasks, start.horizon, start.unchanged).added_to(start)

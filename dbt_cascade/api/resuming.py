@@ -33,7 +33,7 @@ class Resumed:
 
     @property
     def left(self) -> tuple[Task, ...]:
-        return self.job.tasks
+        return self.job.moved.owed_beside(self.job.tasks)
 
     @property
     def is_finished(self) -> bool:

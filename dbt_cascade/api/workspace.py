@@ -27,6 +27,7 @@ from dbt_cascade.project.settings import Settings, StrPath, find_project, read_s
 from dbt_cascade.project.sql_reader import SqlReader
 from dbt_cascade.project.timings import Timings
 from dbt_cascade.project.unknown_macros import UnknownMacros
+from dbt_cascade.project.writing import ways
 
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
@@ -138,6 +139,9 @@ class Workspace:
     def all_findings(self, node: Node) -> list[Finding]:
         """With those on its `repair`, which a plan weighs against `--repair` for itself."""
         return [*self.findings(node), *repair_findings(self.graph, node)]
+
+    def way_of(self, node: Node) -> ways.Way:
+        return ways.way_of(self.dbt.manifest, self.graph, node)
 
     def hidden_edges(self, node: Node) -> list[Finding]:
         """The findings that mean that the graph may lack some of the node's parents."""

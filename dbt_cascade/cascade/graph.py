@@ -79,6 +79,8 @@ class Node:
     """Hooks, static partitions or the project's own macros decide how a batch is written."""
     only_appends: bool = False
     """An ordinary incremental model whose strategy and hooks never remove a row."""
+    has_own_strategy: bool = False
+    """The project replaces the macros with which the adapter writes a batch."""
     keeps_history: bool = False
     """It sets `full_refresh: false`, so its old rows may be gone upstream."""
     code: Code = field(default_factory=Code)

@@ -83,6 +83,8 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool =
     if to.pretty and plan.models:
         click.echo(plan, err=to.output_file == _STDOUT)
     if job and not runs_now:
+        if plan.left_by_dbt_alone:
+            rows["take care"] = plan.left_by_dbt_alone
         rows.update(summary.ways_to_run(folder, job))
     elif not may_run:
         rows["no job"] = "--strict refuses a plan with warnings"

@@ -14,6 +14,7 @@ from dbt_cascade.cascade.repair import Method
 from dbt_cascade.cascade.start import Start, horizon_of
 from dbt_cascade.execution.job_signs import MARK_PREFIX
 from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.moved_rows import Moved
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.execution.verifying import Verify
 from dbt_cascade.project.destination import Destination
@@ -45,6 +46,7 @@ class Unfinished:
     horizon: datetime
     unchanged: frozenset[str] = frozenset()
     to_verify: Mapping[str, Ranges] = field(default_factory=dict)
+    moved: Moved = field(default_factory=Moved)
 
     def added_to(self, start: Start) -> Start:
         owed = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
@@ -92,6 +94,8 @@ class Job:
     """Those that it has tried. The ones that this settled are in `start`."""
     suspect: Mapping[str, Ranges] = field(default_factory=dict)
     """Batches that are in doubt apart from the change, such as those of an earlier job."""
+    moved: Moved = field(default_factory=Moved)
+    """What its own writes have changed besides, and is yet to be planned."""
 
     unrepaired: frozenset[str] = frozenset()
     """The ordinary incremental models whose old dates it was to leave as they are."""

@@ -14,6 +14,7 @@ from dbt_cascade.cascade.start import Start
 from dbt_cascade.errors import ResumeError
 from dbt_cascade.execution.job import Job, Scope, Unfinished
 from dbt_cascade.execution.launch import Launch
+from dbt_cascade.execution.moved_rows import Moved
 from dbt_cascade.execution.tasks import Task, TaskKind
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprint
@@ -39,6 +40,7 @@ def to_document(job: Job) -> Document:
             "horizon": inherited.horizon.isoformat(),
             "unchanged": sorted(inherited.unchanged),
             "to_verify": _pairs_by_id(inherited.to_verify),
+            "moved": _moved_document(inherited.moved),
         },
         "created_at": job.created_at.isoformat(),
         "launch": asdict(job.launch.portable()),
@@ -60,6 +62,7 @@ def to_document(job: Job) -> Document:
         },
         "tasks": [_task_document(task) for task in job.tasks],
         **{name: _pairs_by_id(getattr(job, name)) for name in _RANGES_BY_ID},
+        "moved": _moved_document(job.moved),
         "fingerprints": job.fingerprints,
         "edited": sorted(job.edited),
         "unrepaired": sorted(job.unrepaired),
@@ -92,16 +95,26 @@ def from_document(document: Document) -> Job:
             datetime.fromisoformat(inherited["horizon"]),
             frozenset(inherited["unchanged"]),
             _ranges_by_id(inherited["to_verify"]),
+            _moved(inherited),
         ),
         was_started=document["was_started"],
         edited=frozenset(document["edited"]),
         unrepaired=frozenset(document["unrepaired"]),
+        moved=_moved(document),
         **by_id,
     )
 
 
 def pairs(windows: Iterable[Window]) -> list[tuple[str, str]]:
     return list(map(_pair, windows))
+
+
+def _moved_document(moved: Moved) -> Document:
+    return {"vacated": _pairs_by_id(moved.vacated), "wrong": _pairs_by_id(moved.wrong)}
+
+
+def _moved(document: Document) -> Moved:
+    return Moved(**{name: _ranges_by_id(each) for name, each in document.get("moved", {}).items()})
 
 
 def _from_format_1(document: Document) -> Job:

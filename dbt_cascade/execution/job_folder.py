@@ -96,7 +96,8 @@ class JobFolder:
                 "Plan again, with --discard-unfinished."
             ) from None
         root = self._project(document.get("project", job.launch.project_dir))
-        return replace(job, launch=job.launch.at(root))
+        moved = job.moved | self.journal(job).read().moved
+        return replace(job, launch=job.launch.at(root), moved=moved)
 
     def write(self, job: Job) -> None:
         is_theirs = self.file.exists() and not self.holds_job()
@@ -143,7 +144,7 @@ class JobFolder:
         history = self.history(job)
         if not job.was_started and not history.runs:
             return (job, job.inherited) if job.inherited else None
-        if not remaining(job, history.done, None).tasks and not job.to_verify:
+        if not remaining(job, history.done, None).tasks and not (job.to_verify or job.moved):
             return None
         return job, unfinished(job, history.done, job.present(now))
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dbt_cascade.errors import OutputError
-from dbt_cascade.time.ranges import Window
+from dbt_cascade.execution.moved_rows import Moved
+from dbt_cascade.time.ranges import Ranges, Window
 
 APPLY = "apply"
 """The name of a run of `apply`. A run of `dbt retry` goes by dbt's invocation id."""
@@ -30,6 +31,7 @@ class History:
     runs: set[str] = field(default_factory=set)
     done: list[Done] = field(default_factory=list)
     failed_tests: set[str] = field(default_factory=set)
+    moved: Moved = field(default_factory=Moved)
     timed: list[tuple[str, Window, float]] = field(default_factory=list)
     """Each query of a microbatch model, with its seconds."""
 
@@ -57,6 +59,10 @@ class Journal:
         bounds = {"batch": [bound.isoformat() for bound in batch]} if batch else {}
         self._write({"done": unique_id, **bounds, "seconds": round(seconds, 3)})
 
+    def record_moved(self, unique_id: str, vacated: Ranges, wrong: Ranges) -> None:
+        pairs = ([[t.isoformat() for t in window] for window in each] for each in (vacated, wrong))
+        self._write({"moved": unique_id, "vacated": next(pairs), "wrong": next(pairs)})
+
     def record_failed_test(self, unique_id: str) -> None:
         self._write({"failed_test": unique_id})
 
@@ -65,6 +71,12 @@ class Journal:
             return
         if "run" in entry:
             history.runs.add(entry["run"])
+        elif "moved" in entry:
+            vacated, wrong = (
+                {entry["moved"]: Ranges(Window(*map(datetime.fromisoformat, w)) for w in windows)}
+                for windows in (entry["vacated"], entry["wrong"])
+            )
+            history.moved |= Moved(vacated, wrong)
         elif "failed_test" in entry:
             history.failed_tests.add(entry["failed_test"])
         else:

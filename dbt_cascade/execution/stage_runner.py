@@ -18,6 +18,7 @@ from dbt_cascade.project.build_events import BuildListener, CleanStop
 from dbt_cascade.project.building import build
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.runner import explain
+from dbt_cascade.project.writing.leftovers import Leftovers
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
 from dbt_cascade.words import say, some_of
 
@@ -66,13 +67,18 @@ class StageRunner:
         batches = {task.unique_id: queries for task, queries, _ in stage if queries}
         if split := [self._tasks[id_].name for id_ in batches if id_ in self._merged_failures]:
             say(f"note: a merged query of {some_of(split)} failed, so it runs again in pieces")
-        listener = BuildListener(batches, self._record, self.journal.record_failed_test)
         replaced = [task.unique_id for task, *_ in stage if task.replaces_table]
+        leftovers = Leftovers(
+            self.project.manifest, self.graph, batches, replaced, self.journal.record_moved
+        )
+        batches = leftovers.batches
+        listener = BuildListener(batches, self._record, self.journal.record_failed_test)
         error = build(
             *self._repairs.set_up(self.project, self.job.launch),
             [task.unique_id for task, *_ in stage],
             batches,
             {**self._repairs.configs, **{id_: {"full_refresh": True} for id_ in replaced}},
+            leftovers,
             CleanStop(self.is_due, listener),
         )
         self._failed_queries |= listener.failed_queries

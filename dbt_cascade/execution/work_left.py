@@ -56,7 +56,11 @@ def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfini
     tasks = (replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks)
     last = max((task.ranges.end for task in rest.tasks if task.grain), default=DAWN)
     return Unfinished(
-        tuple(tasks), min(rest.start.horizon, last), job.start.unchanged, job.to_verify
+        tuple(tasks),
+        min(rest.start.horizon, last),
+        job.start.unchanged,
+        job.to_verify,
+        job.moved,
     )
 
 

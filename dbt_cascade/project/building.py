@@ -12,6 +12,7 @@ from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import call_dbt, collecting_garbage, scratch_folder
 from dbt_cascade.project.unsafe_variables import SAFE_VALUES
 from dbt_cascade.project.warehouse.compiling import uncompiled_copy
+from dbt_cascade.project.writing.leftovers import Leftovers
 from dbt_cascade.time.ranges import Window
 
 RESULTS_FILE = "run_results.json"
@@ -31,6 +32,7 @@ def build(
     unique_ids: Collection[str],
     batches: Mapping[str, Sequence[Window]],
     configs: Mapping[str, Mapping[str, Any]],
+    leftovers: Leftovers,
     on_event: Callable[[Any], None],
 ) -> BaseException | None:
     """Build exactly these nodes and batches, and return the error that stopped dbt, if any.
@@ -48,6 +50,12 @@ def build(
     for id_, changes in configs.items():
         for key, value in changes.items():
             nodes[id_].config[key] = value
+    leftovers.adjust(nodes)
+
+    def listen(event: Any) -> None:
+        on_event(event)
+        leftovers(event)
+
     # `dbt build` runs a unit test only together with its model.
     command = "test" if all(id_ in manifest.unit_tests for id_ in unique_ids) else "build"
     with scratch_folder() as state, collecting_garbage():
@@ -56,7 +64,7 @@ def build(
         document = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0}
         (state / RESULTS_FILE).write_text(json.dumps({**document, "args": {}, "results": results}))
         args = [command, "--select=result:skipped", *options.for_stage(command, state)]
-        return call_dbt(args, manifest, on_event, **SAFE_VALUES).exception
+        return call_dbt(args, manifest, listen, **SAFE_VALUES).exception
 
 
 class _SharedList(list[tuple[datetime, datetime]]):

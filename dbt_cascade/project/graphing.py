@@ -110,6 +110,7 @@ class GraphReader:
             unique_key=_unique_key(config),
             has_own_write=is_batched and self._has_own_write(config),
             only_appends=kind is Kind.INCREMENTAL and only_appends(config, self._macro_texts),
+            has_own_strategy=is_batched and self._overrides_writes,
             keeps_history=getattr(config, "full_refresh", None) is False,
             code=self._code(node)
             if node.resource_type == "model" and node.language == "sql"

@@ -96,16 +96,14 @@ def test_it_passes_what_is_right_and_catches_each_kind_of_damage(project):
 
     assert wrong(results["daily"]) == {8: (1, 1)}
     assert wrong(results["weekly"]) == {2: (0, 1), 4: (1, 1)}
-    # A rebuild does not cure a duplicate under Postgres's merge.
-    only_merges = project.warehouse.name == "postgres"
-    assert incurable(results["weekly"]) == ([2] if only_merges else [])
+    assert incurable(results["weekly"]) == []
     assert planned(project) == {
         "daily": [(8, 9)],
         "total": [(8, 9)],
-        "weekly": [(4, 5), (8, 9)] if only_merges else [(2, 3), (4, 5), (8, 9)],
+        "weekly": [(2, 3), (4, 5), (8, 9)],
     }
 
-    run_job(project)
+    project.cascade("apply")
 
     assert differing_rows(project, "daily", "select * from events") == []
     left = audited(project, *AS_OF, status=1)
@@ -113,7 +111,7 @@ def test_it_passes_what_is_right_and_catches_each_kind_of_damage(project):
         "daily": {},
         "narrow": dict.fromkeys([5, 6, 7, 8], (1, 1)),
         "total": {},
-        "weekly": {2: (0, 1)} if only_merges else {},
+        "weekly": {},
     }
     assert incurable(left["narrow"]) == [5, 6, 7, 8]
 

@@ -30,6 +30,11 @@ def target_tables(project: DbtProject) -> Iterator[Tables]:
         yield Tables(adapter, session.manifest)
 
 
+def event_time_sql(node: Any, quote: Callable[[str], str]) -> str:
+    name = str(node.config.event_time)
+    return quote(name) if name in node.columns and node.columns[name].quote else name
+
+
 class Tables:
     def __init__(self, adapter: Any, manifest: Manifest) -> None:
         self._adapter = adapter
@@ -99,9 +104,7 @@ class Tables:
     def _row_count(self, node: Any, span: Window) -> int:
         from dbt.adapters.base.relation import EventTimeFilter
 
-        name = node.config.event_time
-        is_quoted = name in node.columns and node.columns[name].quote
-        dated = EventTimeFilter(self._adapter.quote(name) if is_quoted else name, *span)
+        dated = EventTimeFilter(event_time_sql(node, self._adapter.quote), *span)
         table = self._table(node, event_time_filter=dated)
         _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
         return int(rows[0][0])

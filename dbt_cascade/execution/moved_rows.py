@@ -1,0 +1,85 @@
+"""Batches that a job changes as it runs, by moving a key's row from one batch to another.
+
+The journal has them before the write. The next round takes them as part of the change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import Start
+from dbt_cascade.execution.tasks import Task, TaskKind
+from dbt_cascade.time.ranges import NEVER, Ranges
+from dbt_cascade.time.text import describe_ranges
+
+RangesById = Mapping[str, Ranges]
+
+
+@dataclass(frozen=True)
+class Moved:
+    vacated: RangesById = field(default_factory=dict)
+    """A row has left them. They are right, and their source may be gone, so only readers run."""
+    wrong: RangesById = field(default_factory=dict)
+    """They are to be rebuilt, to take a row back or to give one up."""
+
+    def __bool__(self) -> bool:
+        return bool(self.vacated or self.wrong)
+
+    def __or__(self, other: Moved) -> Moved:
+        return Moved(_joined(self.vacated, other.vacated), _joined(self.wrong, other.wrong))
+
+    @property
+    def batches(self) -> RangesById:
+        return _joined(self.vacated, self.wrong)
+
+    def added_to(self, start: Start) -> Start:
+        causes = dict(start.causes)
+        for id_, ranges in self.batches.items():
+            cause = Cause(None, ranges, "a key has moved between batches")
+            causes[id_] = (*causes.get(id_, ()), cause)
+        return replace(start, causes=causes)
+
+    def unbuilt(self, built: RangesById) -> dict[str, Ranges]:
+        """What was built from these batches is then built again."""
+        batches = self.batches
+        return {id_: ranges - batches.get(id_, NEVER) for id_, ranges in built.items()}
+
+    def without_vacated(
+        self, tasks: Sequence[Task], built: RangesById, planned: Sequence[Task]
+    ) -> tuple[tuple[Task, ...], dict[str, Ranges]]:
+        """Take the vacated batches as built, unless they were `planned` for another reason."""
+        needed = _joined(self.wrong, {task.unique_id: task.ranges for task in planned})
+        right = {id_: ranges - needed.get(id_, NEVER) for id_, ranges in self.vacated.items()}
+        left: dict[str, Task] = {}
+        for task in tasks:
+            if ranges := task.ranges - right.get(task.unique_id, NEVER):
+                after = tuple(id_ for id_ in task.after if id_ in left or id_ not in right)
+                left[task.unique_id] = replace(task, ranges=ranges, after=after)
+        return tuple(left.values()), _joined(built, right)
+
+    def owed_beside(self, tasks: Sequence[Task]) -> tuple[Task, ...]:
+        """The tasks with these batches added, to say what is left without the project."""
+        by_id = {task.unique_id: task for task in tasks}
+        for id_, ranges in self.batches.items():
+            task = by_id.get(id_) or Task(id_, id_.split(".", 2)[-1], TaskKind.WHOLE, ranges=NEVER)
+            by_id[id_] = replace(task, ranges=task.ranges | ranges)
+        return tuple(by_id.values())
+
+    def in_words(self, graph: Graph, knows_whole_plan: bool) -> Iterator[str]:
+        for id_, ranges in self.batches.items():
+            node = graph[id_]
+            dates = describe_ranges(ranges, node.grain)
+            yield f"note: keys of {node.name} have moved between batches, which changes {dates} too"
+            if not knows_whole_plan and graph.children(node):
+                yield (
+                    f"warning: the models below {node.name} are left stale over those dates, as "
+                    "other tasks build them. Name the dates with `dbt-cascade apply --changed`"
+                )
+
+
+def _joined(one: RangesById, other: RangesById) -> dict[str, Ranges]:
+    both = {id_: one.get(id_, NEVER) | other.get(id_, NEVER) for id_ in (*one, *other)}
+    return {id_: ranges for id_, ranges in both.items() if ranges}

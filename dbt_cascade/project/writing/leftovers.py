@@ -1,0 +1,146 @@
+"""Remove the rows that dbt's write of a batch would leave, as the first step of that batch.
+
+So a failure fails the batch and holds back what is below it, and a batch that the journal calls
+done is whole. On Postgres the removal and the write are one transaction. Elsewhere only rows that
+have to go anyway go a moment early.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dbt_cascade.cascade.graph import Graph
+from dbt_cascade.cascade.sql_checks import merge_safety
+from dbt_cascade.project.warehouse.session import Failure
+from dbt_cascade.project.warehouse.tables import event_time_sql
+from dbt_cascade.project.writing import partitions
+from dbt_cascade.project.writing.batch_table import BatchTable
+from dbt_cascade.project.writing.keys import Key, remove_keys
+from dbt_cascade.project.writing.moving_keys import MovingKeys, sparing_newer_rows
+from dbt_cascade.project.writing.ways import way_of
+from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.words import say
+
+if TYPE_CHECKING:
+    from dbt.contracts.graph.manifest import Manifest
+
+_REMOVE_PARTITIONS = {
+    "athena": partitions.remove_athena_partitions,
+    "bigquery": partitions.remove_bigquery_partitions,
+    "clickhouse": partitions.remove_clickhouse_batches,
+    "spark": partitions.remove_spark_partitions,
+}
+
+
+class Leftovers:
+    """A callback for one dbt invocation, which calls it on each batch's thread and connection."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        graph: Graph,
+        batches: Mapping[str, tuple[Window, ...]],
+        replaced: Sequence[str],
+        on_moved: Callable[[str, Ranges, Ranges], object],
+    ) -> None:
+        """`on_moved` takes the batches that a write is about to vacate, and to make wrong."""
+        self._manifest, self._graph, self._on_moved = manifest, graph, on_moved
+        ways = {id_: way_of(manifest, graph, graph[id_]) for id_ in batches if id_ not in replaced}
+        self._ways = {id_: way for id_, way in ways.items() if way.needs_removal}
+        # A cumulative model runs in order up to the horizon, so its last batch writes last.
+        self._moving = {
+            id_ for id_, way in self._ways.items() if way.key_moves and not graph[id_].is_cumulative
+        }
+        self.batches = {
+            id_: windows[::-1] if id_ in self._moving else windows
+            for id_, windows in batches.items()
+        }
+        """In the order in which dbt is to build them."""
+        self._tables: dict[str, BatchTable | None] = {}
+        self._starting: dict[tuple[int, str], Window] = {}
+
+    def adjust(self, nodes: Mapping[str, Any]) -> None:
+        """Edit the copies of the models that this invocation builds."""
+        for id_, way in self._ways.items():
+            model = nodes[id_]
+            if id_ in self._moving:
+                event_time = event_time_sql(model, _double_quoted)
+                model.raw_code = sparing_newer_rows(model.raw_code, Key(way.key), event_time)
+            elif self._graph.adapter.name == "clickhouse":
+                event_time = event_time_sql(model, _double_quoted)
+                partitions.replacing_whole_batches(model.config, self._graph[id_], event_time)
+
+    def __call__(self, event: Any) -> None:
+        name = event.info.name
+        if not self._ways or name not in ("LogStartBatch", "NodeExecuting", "LogBatchResult"):
+            return
+        id_ = event.data.node_info.unique_id
+        here = threading.get_ident(), id_
+        if name == "LogStartBatch" and id_ in self._ways:
+            self._starting[here] = self.batches[id_][event.data.batch_index - 1]
+        elif (window := self._starting.pop(here, None)) and name == "NodeExecuting":
+            self._before_write(id_, window)
+
+    def _before_write(self, unique_id: str, window: Window) -> None:
+        from dbt_common.exceptions import DbtRuntimeError
+
+        try:
+            if table := self._table(unique_id):
+                self._remove(table, window)
+        except Exception as error:  # Each database driver has errors of its own.
+            message = f"{Failure.of(error).message} (while looking for rows that are to go)"
+            say(f"error: {self._graph[unique_id].name}: {message}")  # dbt would print only ERROR.
+            raise DbtRuntimeError(message) from error
+
+    def _table(self, unique_id: str) -> BatchTable | None:
+        """None for a table that this invocation creates. dbt runs the first batch by itself."""
+        from dbt.adapters.factory import FACTORY
+
+        if unique_id not in self._tables:
+            adapter = next(iter(FACTORY.adapters.values()))
+            table = BatchTable(adapter, self._manifest, self._graph[unique_id])
+            self._tables[unique_id] = table if table.exists() else None
+        return self._tables[unique_id]
+
+    def _remove(self, table: BatchTable, window: Window) -> None:
+        id_, removable = table.node.unique_id, _removable(table, window)
+        key = Key(self._ways[id_].key)
+        if id_ in self._moving:
+            can_merge = merge_safety(self._graph, table.node).verdict == "safe"
+            moving = MovingKeys(table, key, Ranges(self.batches[id_]), can_merge)
+            vacated, wrong, leaves_rows = moving.look_at(window, removable)
+            if vacated or wrong:
+                self._on_moved(id_, vacated, wrong)
+            if not leaves_rows:
+                return
+        if removable and key.columns:
+            remove_keys(table, key, window, removable)
+        elif removable and (remove := _REMOVE_PARTITIONS.get(self._graph.adapter.name)):
+            remove(table, window, removable)
+
+
+def _removable(table: BatchTable, window: Window) -> Window | None:
+    """Under `full_refresh: false`, not the batches before the first row that the SQL still gives."""
+    node = table.node
+    if not node.keeps_history:
+        return window
+    filled = table.filled(window)
+    first = filled.start if filled else window.end
+    empty = Ranges.between(window.start, first)
+    if not empty or not table.has_rows(table.relation, table.stored_within(empty)):
+        return window
+    before = Window(node.batch_size.floor(node.begin), window.start)
+    if before.start < before.end and table.has_rows(table.given(before), table.between(*before)):
+        return window
+    say(
+        f"warning: {node.name}: its rows of {describe_ranges(empty, node.grain)} stay, though its "
+        "SQL gives none up to then. It sets `full_refresh: false`, so their source may be gone"
+    )
+    return Window(first, window.end) if filled else None
+
+
+def _double_quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))

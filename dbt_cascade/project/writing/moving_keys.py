@@ -1,0 +1,123 @@
+"""Where a key can come back in another batch, a merge keeps only the row that it wrote last.
+
+After a full rebuild that is the row of the key's last batch. To keep it so, an old batch leaves a
+newer row alone, and we find the other batches that change when a key moves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dateutil.parser import isoparse
+
+from dbt_cascade.project.writing.batch_table import BatchTable
+from dbt_cascade.project.writing.keys import Key, given_keys, tally
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window
+from dbt_cascade.time.text import as_utc
+
+_BATCHES_IN_A_QUERY = 31
+_SURPLUS, _GONE = 1, 2
+
+
+def sparing_newer_rows(code: str, key: Key, event_time: str) -> str:
+    """The model's code, without the rows whose key its table holds in a later batch."""
+    later = f"{{'field_name': {f'({event_time})'!r}, 'start': model.batch.event_time_end}}"
+    newer = f"select {key.selected} from {{{{ this.incorporate(event_time_filter={later}) }}}}"
+    return (
+        f"select * from (\n{code}\n) as model_rows\n"
+        f"{{% if is_incremental() %}}where not {key.is_in(newer)}{{% endif %}}"
+    )
+
+
+class Effects(NamedTuple):
+    """What writing one batch does beyond that batch, and beyond the planned ones."""
+
+    vacated: Ranges
+    """The earlier batches from which it takes a key's row."""
+    wrong: Ranges
+    """The batches that have to take a key back, or that keep one from it for no reason."""
+    leaves_rows: bool
+
+
+@dataclass(frozen=True)
+class MovingKeys:
+    table: BatchTable
+    key: Key
+    planned: Ranges
+    """They are built newest first, so that a key has left a later batch before an earlier asks."""
+    can_merge: bool
+    """Whether one wide batch gives the same rows as its parts."""
+
+    def look_at(self, window: Window, removable: Window | None) -> Effects:
+        """It takes one query, unless a key has left the batch or is stored in a later one."""
+        table, key, given = self.table, self.key, "select * from given_keys"
+        has_null = " or ".join(f"{alias} is null" for alias in key.aliases.split(", "))
+        rows = table.rows(f"""
+            with given_keys as ({given_keys(table, key, window)})
+            select distinct {table.event_time} as stored_at, 0 as leftover
+            from {table.relation}
+            where not {table.between(*window)} and {key.is_in(given)}
+            union all
+            select null, max(case when is_given = 0 and not ({has_null}) then {_GONE} else {_SURPLUS} end)
+            from ({tally(table, key, given, window)}) as tally
+            where times_stored > 1 or (times_stored = 1 and (is_given = 0 or {has_null}))
+        """)
+        elsewhere = self._batches(stored_at for stored_at, _ in rows) - self.planned
+        leftover = max(int(kind or 0) for _, kind in rows) if rows and removable else 0
+        wrong = self._no_longer_giving(window, elsewhere.clip(window.end, DUSK))
+        if leftover == _GONE:
+            wrong |= self._with_earlier_versions(window) - self.planned
+        return Effects(elsewhere.clip(DAWN, window.start), wrong, bool(leftover))
+
+    def _no_longer_giving(self, window: Window, later: Ranges) -> Ranges:
+        """Those of `later` that hold a row which has moved back to `window`, and is not newer."""
+        table, key = self.table, self.key
+        return self._batches(
+            stored_at
+            for ranges, versions in self._versions(later)
+            for (stored_at,) in table.rows(
+                f"select distinct {table.event_time} as stored_at from {table.relation} "
+                f"where {table.within(ranges)} and {key.is_in(given_keys(table, key, window))} "
+                f"and not {key.is_in(versions)}"
+            )
+        )
+
+    def _with_earlier_versions(self, window: Window) -> Ranges:
+        """For each key that leaves `window`, the last batch before it that gives the key."""
+        table, key = self.table, self.key
+        keys = tally(table, key, given_keys(table, key, window), window)
+        gone = f"select {key.aliases} from ({keys}) as tally where is_given = 0"
+        history = Ranges.between(table.node.batch_size.floor(table.node.begin), window.start)
+        last: dict[tuple[Any, ...], Any] = {}
+        for _, versions in self._versions(history):
+            for *values, given_at in table.rows(
+                f"select {key.aliases}, max(given_at) as given_at from ({versions}) as versions "
+                f"join ({gone}) as gone using ({key.aliases}) group by {key.aliases}"
+            ):
+                last[tuple(values)] = given_at
+        return self._batches(last.values())
+
+    def _versions(self, ranges: Ranges) -> Iterator[tuple[Ranges, str]]:
+        """Queries for the keys that the SQL gives in `ranges`, oldest first, and what each covers."""
+        table = self.table
+        if self.can_merge and ranges:
+            windows = [Window(ranges.start, ranges.end)]
+        else:
+            windows = list(table.node.batch_size.split(ranges))
+        for first in range(0, len(windows), _BATCHES_IN_A_QUERY):
+            some = windows[first : first + _BATCHES_IN_A_QUERY]
+            columns = f"{self.key.selected}, {table.event_time} as given_at"
+            selects = (f"select {columns} from {table.given(window)}" for window in some)
+            yield ranges & Ranges(some), "\nunion all\n".join(selects)
+
+    def _batches(self, times: Iterable[object]) -> Ranges:
+        grain = self.table.node.batch_size
+        starts = {grain.floor(_instant(time)) for time in times if time is not None}
+        return Ranges(Window(start, grain.forward(start, 1)) for start in starts)
+
+
+def _instant(time: object) -> datetime:
+    return as_utc(time if isinstance(time, datetime) else isoparse(str(time)))

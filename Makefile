@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NEEDS_MORE := slow or postgres or browser or peers or airflow or dagster
+IN_OWN_VENVS := clickhouse snowflake spark trino offline
+NEEDS_MORE := slow or postgres or browser or peers or airflow or dagster $(IN_OWN_VENVS:%=or %)
 
 export DO_NOT_TRACK := 1
 
 .PHONY: demo test lint postgres postgres-stop peers benchmark
+.PHONY: engines java test-duckdb test-postgres $(IN_OWN_VENVS:%=test-%)
 
 demo: .venv/installed
 	$(BIN)/python integration_tests/demo.py
@@ -24,6 +26,23 @@ postgres:
 
 postgres-stop:
 	.ci/postgres stop
+
+engines: test-duckdb test-postgres $(IN_OWN_VENVS:%=test-%)
+
+test-duckdb: .venv/installed
+	$(BIN)/pytest -q tests/engines -k duckdb
+
+test-postgres: .venv/installed postgres
+	$(BIN)/pytest -q tests/engines tests/warehouse/test_leftovers.py -m postgres
+
+$(IN_OWN_VENVS:%=test-%): test-%: .venv-%/installed
+	.venv-$*/bin/pytest -q tests/engines -m $*
+
+test-spark test-trino: java
+test-trino: .venv-trino/server
+
+java:
+	command -v java >/dev/null || .ci/apt-install default-jre-headless
 
 peers: .venv-peers/installed
 
@@ -47,3 +66,12 @@ benchmark: .venv/installed .venv-sqlmesh/installed peers postgres
 	$(PYTHON) -m venv .venv-sqlmesh
 	.venv-sqlmesh/bin/pip install -qq "sqlmesh[postgres]==0.236.4"
 	touch $@
+
+# The adapters' requirements conflict. Compiling all that they bring would take longer than the tests.
+$(IN_OWN_VENVS:%=.venv-%/installed): .venv-%/installed: .ci/requirements/%.txt pyproject.toml
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install -qq --no-compile --requirement $< --editable .
+	touch $@
+
+.venv-trino/server: | .venv-trino/installed
+	.ci/trino-install $(CURDIR)/$@

@@ -1,11 +1,11 @@
-"""One empty database each. No connection stays open, so dbt can always take DuckDB's lock."""
+"""One empty database each. No connection stays open, so dbt can always take DuckDB's lock.
+
+Drivers are imported on use, as the venv of another engine has neither.
+"""
 
 import os
 import uuid
 from contextlib import closing
-
-import duckdb
-import psycopg2
 
 
 class DuckDB:
@@ -18,6 +18,8 @@ class DuckDB:
         return {"type": "duckdb", "path": str(self.path), "settings": {"TimeZone": time_zone}}
 
     def sql(self, statement):
+        import duckdb
+
         with duckdb.connect(self.path) as connection:
             connection.execute("set TimeZone = 'UTC'; create schema if not exists app; use app")
             return connection.execute(statement).fetchall()
@@ -47,6 +49,8 @@ class Postgres:
         self._execute("postgres", f"drop database {self.database} with (force)")
 
     def _execute(self, database, statement):
+        import psycopg2
+
         address = f"host=127.0.0.1 port={self.port} user=postgres dbname={database}"
         options = "-c search_path=app -c timezone=UTC"
         with closing(psycopg2.connect(address, options=options)) as connection:

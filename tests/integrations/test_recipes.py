@@ -40,9 +40,11 @@ def test_cron_finishes_a_failed_run_as_it_builds_yesterday(shop):
 
 def test_the_steps_for_hosted_runners_name_no_folder_and_repair_every_table(shop):
     shop.write({"steps.py": example(PAGE, "python", "# steps.py")})
+    shop.write({"zhao.yml": "dbt-args: --threads 9"})
     shop.correct(500)
     commands = shell(example(PAGE, "sh", "python steps.py"), shop.dir)
     assert str(shop.dir) not in commands
+    assert all(line.endswith(" --threads 9") for line in commands.splitlines())
     for line in commands.splitlines():
         shop.dbt(*shlex.split(line)[1:])
     assert shop.wrong_tables() == []

@@ -74,8 +74,8 @@ macros:
 
   - name: utc_timestamp
     description: >
-      A date or timestamp as a plain UTC timestamp, whatever the session's time zone. It is
-      dispatched: the default is a cast, which is right in a UTC session.
+      A date or timestamp as a plain UTC timestamp, read as dbt's batch filter reads it. It is
+      dispatched: for an adapter that we do not know it is a cast, which is right in a UTC session.
     arguments:
       - {name: expression, type: string, description: A column or SQL expression.}
 

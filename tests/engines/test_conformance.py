@@ -1,5 +1,7 @@
 """The promise, on every engine: `Shop.apply` compares each table with SQL that is none of ours."""
 
+import re
+
 from tests.engines.shop import BUILT_AT, COPIES, Row, days_in, orders_of, run_dbt
 
 
@@ -105,3 +107,23 @@ def test_no_missing_batches_counts_the_empty_days(shop):
 
     (shop.dir / "models/tests.yml").unlink()
     assert [(result.status, result.failures) for result in results] == [("fail", 1)] * len(COPIES)
+
+
+def test_each_batch_size_is_cut_in_utc_even_in_an_hour_that_the_session_skips(shop, capfd):
+    zoned = shop.engine.column_types[2]
+    instant = "2026-03-08 02:30:00" + "+00:00" * (shop.engine.name != "clickhouse")
+    macro = f"""
+        {{% macro starts() %}}
+            {{% set rows = dbt_cascade._subquery("select cast('{instant}' as {zoned}) as t", 'one') %}}
+            {{% for size in ('hour', 'day', 'month', 'year') %}}
+                {{% set sql = dbt_cascade._batches_with_rows(rows, 't', size) %}}
+                {{% do print('starts ' ~ dbt_cascade._batch_starts(sql)[0]) %}}
+            {{% endfor %}}
+        {{% endmacro %}}
+    """
+    shop.write({"macros/starts.sql": macro})
+
+    run_dbt(shop, "run-operation", "starts")
+
+    starts = re.findall(r"starts (\S+ \d\d):00:00(?:\+00:00)?\n", capfd.readouterr().out)
+    assert starts == ["2026-03-08 02", "2026-03-08 00", "2026-03-01 00", "2026-01-01 00"]

@@ -27,6 +27,7 @@ from dbt_cascade.words import say
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
+_AROUND_A_WRITE = ("LogStartBatch", "NodeExecuting", "LogBatchResult")
 _REMOVE_PARTITIONS = {
     "athena": partitions.remove_athena_partitions,
     "bigquery": partitions.remove_bigquery_partitions,
@@ -74,8 +75,7 @@ class Leftovers:
                 partitions.replacing_whole_batches(model.config, self._graph[id_], event_time)
 
     def __call__(self, event: Any) -> None:
-        name = event.info.name
-        if not self._ways or name not in ("LogStartBatch", "NodeExecuting", "LogBatchResult"):
+        if not self._ways or (name := event.info.name) not in _AROUND_A_WRITE:
             return
         id_ = event.data.node_info.unique_id
         here = threading.get_ident(), id_

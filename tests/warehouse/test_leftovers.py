@@ -226,3 +226,22 @@ def test_an_ordinary_batch_costs_one_more_statement(project, key):
         lambda: project.dbt("run", "--event-time-start=2026-01-03", "--event-time-end=2026-01-04")
     )
     assert statements(lambda: project.cascade("apply", *changed(3), *AS_OF)) == by_dbt + 1
+
+
+@pytest.mark.parametrize("key", ["id", ["id", "day"]], ids=str)
+def test_postgres_never_joins_two_batches_row_by_row(project, key):
+    """Its statistics end before these days, so it expects one row in each."""
+    project.write({"models/log.sql": microbatch(COPY, unique_key=key)})
+    project.sql("delete from events where id > 4")
+    build(project, 4)
+    for table in ("events", "log"):
+        project.sql(f"alter table {table} set (autovacuum_enabled = false); analyze {table}")
+        many = "select i, date '2026-01-05' + i % 2, 1 from generate_series(10, 60000) as i"
+        project.sql(f"insert into {table} {many}")
+    project.sql("update events set id = -id where day = '2026-01-05' and id > 30000")
+    # Row by row, a statement takes minutes.
+    project.sql(f"alter database {project.warehouse.database} set statement_timeout = '30s'")
+
+    project.cascade("apply", *changed(5), *AS_OF)
+
+    assert differing_rows(project, "log", "select * from events") == []

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -78,6 +79,16 @@ class BatchTable:
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.adapter.execute(sql, fetch=True)[1]]
+
+    @contextmanager
+    def without_nested_loops(self) -> Iterator[None]:
+        """A failure needs no reset, as it ends the batch and its connection."""
+        is_postgres = self.adapter.type() == "postgres"
+        if is_postgres:  # The cost that it then gives a nested loop would also switch on JIT.
+            self.adapter.execute("set enable_nestloop = off; set jit = off")
+        yield
+        if is_postgres:
+            self.adapter.execute("reset enable_nestloop; reset jit")
 
     def delete(self, condition: str) -> None:
         """Where there are transactions, this begins the one that dbt commits with the batch."""

@@ -1,4 +1,9 @@
-"""Remove what a merge on `unique_key` would leave: the rows whose key the SQL no longer gives."""
+"""Remove what a merge on `unique_key` would leave: the rows whose key the SQL no longer gives.
+
+Postgres cannot tell how many rows a recent batch has, and takes it for one. It would then join two
+batches row by row, for hours. So each query here has no join, or a full join, which it always
+hashes, or is sent `without_nested_loops`.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,9 @@ from dataclasses import dataclass
 
 from dbt_cascade.project.writing.batch_table import BatchTable
 from dbt_cascade.time.ranges import Window
+
+SURPLUS, GONE = 1, 2
+"""A key is stored twice or is NULL, so a merge would double it. Or the SQL no longer gives it."""
 
 
 @dataclass(frozen=True)
@@ -16,18 +24,21 @@ class Key:
 
     @property
     def aliases(self) -> str:
-        return ", ".join(f"key_{i}" for i, _ in enumerate(self.columns, start=1))
+        return self.each("{alias}", ", ")
 
     @property
     def selected(self) -> str:
-        return ", ".join(f"{name} as key_{i}" for i, name in enumerate(self.columns, start=1))
+        return self.each("{name} as {alias}", ", ")
+
+    def each(self, template: str, between: str = " and ") -> str:
+        numbered = enumerate(self.columns, start=1)
+        return between.join(template.format(name=name, alias=f"key_{i}") for i, name in numbered)
 
     def is_in(self, query: str) -> str:
         """A condition on the outer row. As in dbt's merge, NULL matches nothing."""
-        equal = (f"listed.key_{i} = {name}" for i, name in enumerate(self.columns, start=1))
         return (
             f"exists (select 1 from (select {self.aliases} from ({query}) as found) as listed "
-            f"where {' and '.join(equal)})"
+            f"where {self.each('listed.{alias} = {name}')})"
         )
 
 
@@ -37,7 +48,7 @@ def given_keys(table: BatchTable, key: Key, window: Window) -> str:
 
 def tally(table: BatchTable, key: Key, given: str, window: Window) -> str:
     """For each key, how often the table holds it in `window`, and whether `given` has it."""
-    return f"""
+    return f"""(
         select {key.aliases}, sum(is_stored) as times_stored, 1 - min(is_stored) as is_given
         from (
             select {key.aliases}, 0 as is_stored from ({given}) as given_rows
@@ -45,11 +56,27 @@ def tally(table: BatchTable, key: Key, given: str, window: Window) -> str:
             select {key.selected}, 1 from {table.relation} where {table.between(*window)}
         ) as both_sides
         group by {key.aliases}
-    """
+    ) as tally"""
+
+
+def worst_leftover(key: Key) -> str:
+    """An aggregate of a tally: `GONE`, `SURPLUS`, or NULL if the merge would leave nothing."""
+    return f"""max(case
+        when times_stored = 0 then null
+        when {key.each("{alias} is null", " or ")} then {SURPLUS}
+        when is_given = 0 then {GONE}
+        when times_stored > 1 then {SURPLUS}
+    end)"""
+
+
+def leaves_rows(table: BatchTable, key: Key, window: Window) -> bool:
+    keys = tally(table, key, given_keys(table, key, window), window)
+    return any(kind for (kind,) in table.rows(f"select {worst_leftover(key)} as kind from {keys}"))
 
 
 def remove_keys(table: BatchTable, key: Key, window: Window, removable: Window) -> None:
-    """A key that is stored twice goes too, as the merge would keep both. It then inserts one."""
+    """Of a key that is stored twice both rows go, and the merge then inserts one."""
     keys = tally(table, key, given_keys(table, key, window), window)
-    kept = f"select * from ({keys}) as tally where is_given = 1 and times_stored = 1"
-    table.delete(f"{table.between(*removable)} and not {key.is_in(kept)}")
+    kept = f"select * from {keys} where is_given = 1 and times_stored = 1"
+    with table.without_nested_loops():
+        table.delete(f"{table.between(*removable)} and not {key.is_in(kept)}")

@@ -17,7 +17,7 @@ from dbt_cascade.project.warehouse.session import Failure
 from dbt_cascade.project.warehouse.tables import event_time_sql
 from dbt_cascade.project.writing import partitions
 from dbt_cascade.project.writing.batch_table import BatchTable
-from dbt_cascade.project.writing.keys import Key, remove_keys
+from dbt_cascade.project.writing.keys import Key, leaves_rows, remove_keys
 from dbt_cascade.project.writing.moving_keys import MovingKeys, sparing_newer_rows
 from dbt_cascade.project.writing.ways import way_of
 from dbt_cascade.time.ranges import Ranges, Window
@@ -108,18 +108,20 @@ class Leftovers:
     def _remove(self, table: BatchTable, window: Window) -> None:
         id_, removable = table.node.unique_id, _removable(table, window)
         key = Key(self._ways[id_].key)
+        if not key.columns:
+            if removable and (remove := _REMOVE_PARTITIONS.get(self._graph.adapter.name)):
+                remove(table, window, removable)
+            return
         if id_ in self._moving:
             can_merge = merge_safety(self._graph, table.node).verdict == "safe"
             moving = MovingKeys(table, key, Ranges(self.batches[id_]), can_merge)
-            vacated, wrong, leaves_rows = moving.look_at(window, removable)
+            vacated, wrong, has_leftovers = moving.look_at(window, removable)
             if vacated or wrong:
                 self._on_moved(id_, vacated, wrong)
-            if not leaves_rows:
-                return
-        if removable and key.columns:
+        else:
+            has_leftovers = leaves_rows(table, key, window)
+        if removable and has_leftovers:
             remove_keys(table, key, window, removable)
-        elif removable and (remove := _REMOVE_PARTITIONS.get(self._graph.adapter.name)):
-            remove(table, window, removable)
 
 
 def _removable(table: BatchTable, window: Window) -> Window | None:

@@ -14,22 +14,24 @@ from typing import Any, NamedTuple
 from dateutil.parser import isoparse
 
 from dbt_cascade.project.writing.batch_table import BatchTable
-from dbt_cascade.project.writing.keys import Key, given_keys, tally
-from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window
+from dbt_cascade.project.writing.keys import GONE, Key, given_keys, tally, worst_leftover
+from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, Window
 from dbt_cascade.time.text import as_utc
 
 _BATCHES_IN_A_QUERY = 31
-_SURPLUS, _GONE = 1, 2
 
 
 def sparing_newer_rows(code: str, key: Key, event_time: str) -> str:
     """The model's code, without the rows whose key its table holds in a later batch."""
     later = f"{{'field_name': {f'({event_time})'!r}, 'start': model.batch.event_time_end}}"
-    newer = f"select {key.selected} from {{{{ this.incorporate(event_time_filter={later}) }}}}"
-    return (
-        f"select * from (\n{code}\n) as model_rows\n"
-        f"{{% if is_incremental() %}}where not {key.is_in(newer)}{{% endif %}}"
-    )
+    return f"""select model_rows.* from (\n{code}\n) as model_rows
+{{% if is_incremental() %}}
+full join (
+    select {key.selected} from {{{{ this.incorporate(event_time_filter={later}) }}}}
+    where {key.each("{name} is not null")}
+) as newer on {key.each("newer.{alias} = model_rows.{name}")}
+where newer.key_1 is null
+{{% endif %}}"""
 
 
 class Effects(NamedTuple):
@@ -53,23 +55,29 @@ class MovingKeys:
 
     def look_at(self, window: Window, removable: Window | None) -> Effects:
         """It takes one query, unless a key has left the batch or is stored in a later one."""
-        table, key, given = self.table, self.key, "select * from given_keys"
-        has_null = " or ".join(f"{alias} is null" for alias in key.aliases.split(", "))
+        table, key = self.table, self.key
+        # In a plain condition the match would let Postgres make this an inner join.
         rows = table.rows(f"""
             with given_keys as ({given_keys(table, key, window)})
-            select distinct {table.event_time} as stored_at, 0 as leftover
-            from {table.relation}
-            where not {table.between(*window)} and {key.is_in(given)}
+            select distinct stored_at, 0 as leftover
+            from given_keys
+            full join (
+                select {key.selected}, {table.event_time} as stored_at
+                from {table.relation} where not {table.between(*window)}
+            ) as elsewhere on {key.each("elsewhere.{alias} = given_keys.{alias}")}
+            where case when elsewhere.key_1 = given_keys.key_1 then 1 end = 1
             union all
-            select null, max(case when is_given = 0 and not ({has_null}) then {_GONE} else {_SURPLUS} end)
-            from ({tally(table, key, given, window)}) as tally
-            where times_stored > 1 or (times_stored = 1 and (is_given = 0 or {has_null}))
+            select null, {worst_leftover(key)}
+            from {tally(table, key, "select * from given_keys", window)}
         """)
         elsewhere = self._batches(stored_at for stored_at, _ in rows) - self.planned
-        leftover = max(int(kind or 0) for _, kind in rows) if rows and removable else 0
-        wrong = self._no_longer_giving(window, elsewhere.clip(window.end, DUSK))
-        if leftover == _GONE:
-            wrong |= self._with_earlier_versions(window) - self.planned
+        leftover = max(int(kind or 0) for _, kind in rows) if removable else 0
+        later, wrong = elsewhere.clip(window.end, DUSK), NEVER
+        if later or leftover == GONE:
+            with table.without_nested_loops():
+                wrong = self._no_longer_giving(window, later)
+                if leftover == GONE:
+                    wrong |= self._with_earlier_versions(window) - self.planned
         return Effects(elsewhere.clip(DAWN, window.start), wrong, bool(leftover))
 
     def _no_longer_giving(self, window: Window, later: Ranges) -> Ranges:
@@ -89,7 +97,7 @@ class MovingKeys:
         """For each key that leaves `window`, the last batch before it that gives the key."""
         table, key = self.table, self.key
         keys = tally(table, key, given_keys(table, key, window), window)
-        gone = f"select {key.aliases} from ({keys}) as tally where is_given = 0"
+        gone = f"select {key.aliases} from {keys} where is_given = 0"
         history = Ranges.between(table.node.batch_size.floor(table.node.begin), window.start)
         last: dict[tuple[Any, ...], Any] = {}
         for _, versions in self._versions(history):

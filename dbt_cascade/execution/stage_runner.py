@@ -68,13 +68,15 @@ class StageRunner:
         if split := [self._tasks[id_].name for id_ in batches if id_ in self._merged_failures]:
             say(f"note: a merged query of {some_of(split)} failed, so it runs again in pieces")
         replaced = [task.unique_id for task, *_ in stage if task.replaces_table]
+        project, options = self._repairs.set_up(self.project, self.job.launch)
         leftovers = Leftovers(
-            self.project.manifest, self.graph, batches, replaced, self.journal.record_moved
+            project.manifest, self.graph, batches, replaced, self.journal.record_moved
         )
         batches = leftovers.batches
         listener = BuildListener(batches, self._record, self.journal.record_failed_test)
         error = build(
-            *self._repairs.set_up(self.project, self.job.launch),
+            project,
+            options,
             [task.unique_id for task, *_ in stage],
             batches,
             {**self._repairs.configs, **{id_: {"full_refresh": True} for id_ in replaced}},

@@ -34,6 +34,10 @@ class Engine:
         """What this adapter demands of a microbatch model that has a column `day`."""
         return {}
 
+    def appending_config(self):
+        """The same for an ordinary incremental model that only appends."""
+        return {}
+
     def reset(self):
         self.sql("drop schema if exists app cascade")
         self.sql("create schema app")
@@ -98,6 +102,9 @@ class ClickHouse(Engine):
     def model_config(self, key):
         settings = {"enable_block_number_column": 1, "enable_block_offset_column": 1}
         return {"unique_key": key, "settings": settings}
+
+    def appending_config(self):
+        return self.model_config(None)
 
     def sql(self, statement):
         with closing(self._embedded({"session_timezone": "UTC", "mutations_sync": 2})) as client:
@@ -178,6 +185,9 @@ class Spark(Engine):
 
     def model_config(self, key):
         return {"file_format": "parquet", "partition_by": ["day"]}
+
+    def appending_config(self):
+        return self.model_config(None)
 
     def sql(self, statement):
         self._session.conf.set("spark.sql.session.timeZone", "UTC")

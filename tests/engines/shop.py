@@ -20,7 +20,7 @@ BUILT_AT = "2026-01-06T00:00:00"
 # The models that copy the same orders, and the column that each takes as its event time.
 COPIES = {"by_date": "day", "by_plain": "plain_at", "by_zoned": "zoned_at"}
 
-_COLUMNS = "id, amount, plain_at, zoned_at, day"
+COLUMNS = "id, amount, plain_at, zoned_at, day"
 _DAILY = "select sum(amount) as amount, day from {} group by day"
 _TWO_DAYS = """
     select sum(b.amount) as amount, a.day as day
@@ -97,7 +97,7 @@ class Shop(DbtProject):
         versions = _LAST_VERSIONS if self.engine.keeps_last_version else "app.raw_versions"
         daily = f"({_DAILY.format('app.raw_orders')})"
         truths = {
-            **dict.fromkeys(COPIES, (_COLUMNS, f"select {_COLUMNS} from app.raw_orders")),
+            **dict.fromkeys(COPIES, (COLUMNS, f"select {COLUMNS} from app.raw_orders")),
             "two_days": ("amount, day", _TWO_DAYS.format(daily, "b.day + interval '1' day")),
             "versions": ("id, amount, day", f"select id, amount, day from {versions}"),
             "versions_daily": ("amount, day", _DAILY.format(versions)),
@@ -135,7 +135,7 @@ class Shop(DbtProject):
         """
         models = {
             name: model(
-                f"select {_COLUMNS} from {{{{ source('raw', '{name}') }}}}",
+                f"select {COLUMNS} from {{{{ source('raw', '{name}') }}}}",
                 ["id", column],
                 event_time=column,
             )

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.engines.shop import BUILT_AT, COPIES, Row, days_in, orders_of, run_dbt
+from tests.engines.shop import BUILT_AT, COLUMNS, COPIES, Row, days_in, orders_of, run_dbt
 
 
 def copies(*days):
@@ -127,3 +127,26 @@ def test_each_batch_size_is_cut_in_utc_even_in_an_hour_that_the_session_skips(sh
 
     starts = re.findall(r"starts (\S+ \d\d):00:00(?:\+00:00)?\n", capfd.readouterr().out)
     assert starts == ["2026-03-08 02", "2026-03-08 00", "2026-03-01 00", "2026-01-01 00"]
+
+
+def test_a_replace_repair_of_models_that_only_move_forward(shop):
+    """It changes the orders for these models alone, so it comes last."""
+    for name, column in COPIES.items():
+        config = {"event_time": column, "meta": {"zhao": {"repair": "replace"}}}
+        config.update(shop.engine.appending_config(), materialized="incremental")
+        sql = f"""
+            {{{{ config({config!r}) }}}}
+            select {COLUMNS} from {{{{ source('raw', '{name}') }}}}
+            {{% if is_incremental() %}} where day > (select max(day) from {{{{ this }}}}) {{% endif %}}
+        """
+        shop.write({f"models/forward/forward_{name}.sql": sql})
+    shop.load("orders", add=[Row(40, "01 12:00:00"), Row(41, "02 12:00:00")])
+    run_dbt(shop, "run", "--select=forward")
+    shop.load("orders", remove=[2, 41, 30], add=[Row(30, "03 23:59:59.999999", 3)])
+
+    applied = shop.plan(select="forward", changed=orders_of("02..04")).apply()
+
+    assert (dict(applied.failures), len(applied.done)) == ({}, len(COPIES))
+    for name in COPIES:
+        stored = shop.sql(f"select {COLUMNS} from app.forward_{name} order by id")
+        assert stored == shop.sql(f"select {COLUMNS} from app.raw_orders order by id")

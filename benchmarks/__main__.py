@@ -14,6 +14,7 @@ PARTS = (
     "planning",
     "backfill",
     "peers",
+    "repairs",
     "long_jobs",
     "cascade_scale",
     "interfaces",

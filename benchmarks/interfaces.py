@@ -1,12 +1,16 @@
 """Every other thing that users call, at a usual size and at ten times that."""
 
+import io
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from datetime import datetime, timedelta
 from statistics import median
 
 from benchmarks.backfill import rebuild_in_one_query_each
 from benchmarks.projects import DATES, DAY, generated, load_source, parents_and_blocks
 from benchmarks.timing import duration, header, row, run, seconds_of
-from dbt_cascade import Project
+from dbt_cascade import Project, why
+from tests.harness import microbatch
 
 MEMORY_CAP_KB = 2_000_000
 PLUGIN = """
@@ -24,9 +28,9 @@ def command(project, *args, statuses=(0,)):
 
 
 def measure(count):
-    with generated(parents_and_blocks(count, "layered", seed=1)) as project:
+    with generated(parents_and_blocks(count, "deep", seed=2)) as project:
         request = ["--select", "tag:daily", *DATES]
-        loaded = Project.load(project.dir)
+        loaded, last = Project.load(project.dir), f"m{count - 1}"
 
         def after_planning(use):
             plans = [loaded.plan(changed={"m0": DAY}) for _ in range(3)]
@@ -39,6 +43,9 @@ def measure(count):
             ),
             "`dbt-cascade resume`": command(project, "resume", statuses=(1,)),
             "`dbt-cascade check`": command(project, "check"),
+            "`dbt-cascade why`": command(project, "why", last),
+            "`project.check()`": seconds_of(lambda: Project.load(project.dir).check()),
+            "`why()`": seconds_of(lambda: why(last, project_dir=project.dir)),
             "`plan.steps`": after_planning(lambda plan: plan.steps),
             "`plan.write_job()`": after_planning(lambda plan: plan.write_job()),
             "`plan.to_html()`": after_planning(lambda plan: plan.to_html()),
@@ -48,18 +55,25 @@ def measure(count):
 
 def measure_warehouse(count):
     """These need tables, and dbt compiles each model, so the usual size is smaller."""
-    models = list(parents_and_blocks(count, "layered", seed=1))
+    models = list(parents_and_blocks(count, "wide", seed=2))
     with generated(models) as project:
         load_source(project, "2026-01-01", "2026-08-01")
         run(["dbt", "compile"], project.dir)
         rebuild_in_one_query_each(project, models)
-        now = ["--as-of", "2026-08-01"]
+        now, loaded = ["--as-of", "2026-08-01"], Project.load(project.dir)
+
+        def apply_quietly():
+            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                loaded.plan(changed={"m0": DAY}, as_of=DAY).apply()
+
         return {
             "`dbt-cascade audit`": command(project, "audit", *now),
             "`dbt-cascade --fill-gaps`": command(project, "--fill-gaps", *now),
             "`dbt-cascade apply` of one day": command(
                 project, "apply", "--select", "m0+", *DATES, "--as-of", DAY
             ),
+            "`project.audit()`": seconds_of(lambda: loaded.audit(as_of="2026-08-01")),
+            "`plan.apply()` of one day": seconds_of(apply_quietly),
         }
 
 
@@ -71,6 +85,20 @@ def measure_sources(count):
             "`dbt-cascade`, no target folder": cold,
             "`dbt-cascade`, nothing edited": command(project, *request),
         }
+
+
+def many_ranges(count=20_000):
+    """Separate changed hours, each with a flag of its own, through 50 views."""
+    with generated([]) as project:
+        parents = ["{{ source('raw', 't0') }}", *(f"{{{{ ref('v{n}') }}}}" for n in range(50))]
+        views = {f"models/v{n}.sql": f"select * from {parents[n]}" for n in range(50)}
+        last = microbatch(f"select * from {parents[-1]}", begin="2020-01-01")
+        project.write({**views, "models/m.sql": last})
+        starts = (datetime(2022, 1, 1) + timedelta(hours=2 * n) for n in range(count))
+        hours = (f"{start:%FT%H:00}..{start:%FT%H:59}" for start in starts)
+        timed = run(["dbt-cascade", *(f"--changed=source:raw.t0={h}" for h in hours)], project.dir)
+    cost = f"{duration(timed.seconds)} and {timed.peak_mb:.0f} MB"
+    return f"{count:,} `--changed` hours through 50 views: {cost}, parse included."
 
 
 def plugin_cost():
@@ -101,4 +129,5 @@ def main():
     helped = median(run(["dbt-cascade", "--help"]).seconds for _ in range(9))
     print(f"`import dbt_cascade`: {duration(imported)}. `dbt-cascade --help`: {duration(helped)}.")
     print(f"The plugin, in any other dbt command: {duration(plugin_cost())}.")
+    print(many_ranges())
     print(refusal())

@@ -86,4 +86,4 @@ macros:
     arguments:
       - {name: unique_id, type: string, description: The model.}
       - {name: event_time, type: string, description: The column or expression that dates its rows.}
-      - {name: windows, type: list, description: "The [start, end] pairs. An end is exclusive, and null is open."}
+      - {name: windows, type: "list[list[any]]", description: "The [start, end] pairs. An end is exclusive, and null is open."}

@@ -73,7 +73,9 @@ class StageRunner:
             project.manifest, self.graph, batches, replaced, self.journal.record_moved
         )
         batches = leftovers.batches
-        listener = BuildListener(batches, self._record, self.journal.record_failed_test)
+        listener = BuildListener(
+            batches, self._record, self.journal.record_failed_test, self._record_also_replaced
+        )
         error = build(
             project,
             options,
@@ -109,6 +111,9 @@ class StageRunner:
             self._record_built(unique_id, batch, seconds)
         elif run := self._repairs.saw_run(unique_id):
             self._record_run(unique_id, run)
+
+    def _record_also_replaced(self, unique_id: str, days: Ranges) -> None:
+        self.journal.record_moved(unique_id, vacated=days, wrong=NEVER)
 
     def _record_run(self, unique_id: str, run: Run) -> None:
         self._finished_runs.add((unique_id, run))

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dbt_cascade.project.runner import explain
-from dbt_cascade.time.ranges import Window
+from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.text import parse_range
 
 FINISHED = ("success", "pass", "warn", "no-op")
 _FAILED = ("error", "fail", "runtime error")
 _FROM_A_THREAD = "Exception on worker thread. "
+_ALSO_REPLACES = "dbt_cascade also replaces "
+"""How macros/repair/_moved_keys.sql starts its line in the log."""
 
 OnDone = Callable[[str, Window | None, float], object]
 """Takes the unique id, the batch if it is one, and the seconds that it took."""
@@ -26,10 +30,12 @@ class BuildListener:
         batches: Mapping[str, Sequence[Window]],
         on_done: OnDone,
         on_failed_test: Callable[[str], object],
+        on_also_replaced: Callable[[str, Ranges], object] | None = None,
     ) -> None:
         self._batches = batches
         self._on_done = on_done
         self._on_failed_test = on_failed_test
+        self._on_also_replaced = on_also_replaced
         self.failures: dict[str, str] = {}
         """dbt's first message for each node or hook that failed, by unique id."""
         self.failed_queries: set[tuple[str, Window]] = set()
@@ -55,6 +61,12 @@ class BuildListener:
             self._fail(event.data.unique_id, event.data.exc)
         elif name == "LogHookEndLine" and event.data.status in _FAILED:
             self._fail(event.data.node_info.unique_id, "the hook failed")
+        elif name == "JinjaLogDebug" and event.data.msg.startswith(_ALSO_REPLACES):
+            self._also_replaced(**json.loads(event.data.msg.removeprefix(_ALSO_REPLACES)))
+
+    def _also_replaced(self, unique_id: str, days: list[str]) -> None:
+        if self._on_also_replaced:
+            self._on_also_replaced(unique_id, Ranges(parse_range(day, unique_id) for day in days))
 
     def _fail(self, unique_id: str, message: str) -> None:
         self.failures.setdefault(unique_id, explain(message.removeprefix(_FROM_A_THREAD)))

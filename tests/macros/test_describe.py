@@ -86,7 +86,8 @@ def test_every_public_macro_is_documented_for_dbt_docs(project):
     public = {
         macro["name"]: macro
         for macro in project.read_json("target/manifest.json")["macros"].values()
-        if macro["package_name"] == "dbt_cascade" and not re.search("^_|__", macro["name"])
+        if macro["package_name"] == "dbt_cascade"
+        and not re.search("^_|__|^materialization_", macro["name"])
     }
     assert {"wref", "in_batch", "test_no_missing_batches"} <= set(public)
     for name, macro in public.items():

@@ -90,7 +90,8 @@ def test_each_kind_has_its_action(loaded):
         "batches": {"a", "b", "kpi.v1", "kpi.v2", "p.twin", "k.twin", "mentions_this"},
         "rebuild": {"a_table", "a_view", "a_materialized_view", "not_batched", "in_python"},
         "inline": {"an_ephemeral"},
-        "manual": {"an_incremental", "a_custom_one", "refreshed", "history"},
+        "manual": {"an_incremental", "a_custom_one", "refreshed"},
+        "run": {"history"},
     }
     assert {entry.name for entry in plan.stale} == by_action["manual"]
     assert plan["mentions_this"].batch_count == 1

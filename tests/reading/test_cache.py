@@ -63,7 +63,7 @@ def rendered(monkeypatch):
     monkeypatch.setattr(
         Renderer,
         "render",
-        lambda self, node, *args: names.add(node.name) or render(self, node, *args),
+        lambda self, node, *args, **how: names.add(node.name) or render(self, node, *args, **how),
     )
     return names
 

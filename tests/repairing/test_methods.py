@@ -231,7 +231,7 @@ def test_replace_follows_a_key_whose_date_has_moved(project, named):
     project.sql("update events set amount = id + 1")
     project.sql("update events set day = '2026-03-09' where id = 8")
     pair.apply(change=("--changed", f"source:raw.events={named}"))
-    assert pair.rows("select * from copied") == pair.rows("select * from events")
+    assert pair.is_right
 
 
 def test_replace_deletes_a_day_that_is_gone_but_not_history_whose_source_has_expired(project):

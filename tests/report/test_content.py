@@ -45,7 +45,7 @@ def width(bar):
         (plans.all_time, "raw changed over all time"),
         (plans.every_kind, "rates, raw changed within 2026-03-01..2026-03-02"),
         (plans.every_kind, "155 in 154 queries"),
-        (plans.every_kind, "Left stale 6 1 more may be"),
+        (plans.every_kind, "Left stale 5 1 more may be"),
         (plans.every_kind, "balance : expanded window (136 days) exceeds"),
     ],
 )
@@ -147,7 +147,8 @@ def test_only_batched_models_get_a_windowed_command():
         "customers": "dbt build --select customers --indirect-selection empty --target prod",
         "ledger": "dbt run -s ledger --full-refresh --target prod",
         "replaced": "dbt run -s replaced --target prod",
-        **dict.fromkeys(["raw", "cleaned", "history", "skipped"], ""),
+        "history": "dbt build --select history --indirect-selection empty --target prod",
+        **dict.fromkeys(["raw", "cleaned", "skipped"], ""),
     }
     assert {name: models[name]["command"]["text"] for name in commands} == commands
 

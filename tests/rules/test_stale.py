@@ -46,7 +46,8 @@ def test_a_manual_model_and_what_it_feeds_are_stale():
         ("c", "reads_stale"): "2026-07-01..2026-07-02",
     }
     assert outcome.stale[0].repair == (
-        "run `dbt run -s i --full-refresh`, then plan again with --changed i=2026-07-01 --exclude i"
+        "add `repair: full_refresh` to its meta.zhao. Or run `dbt run -s i --full-refresh`, "
+        "then plan again with --changed i=2026-07-01 --exclude i"
     )
 
 

@@ -71,7 +71,7 @@ def test_errors_name_the_fix_and_release_the_database(small):
         WarehouseError, match=r"source:raw\.bare: add event_time and loaded_at_field"
     ):
         project.plan("report", changed_since=AS_OF)
-    with pytest.raises(RequestError, match="'report' has no microbatch model"):
+    with pytest.raises(RequestError, match="'report' has no incremental model"):
         project.audit("report")
     with pytest.raises(ZeroDivisionError):
         project.audit(as_of=AS_OF, progress=lambda *_: 1 / 0)

@@ -37,7 +37,9 @@ class Terms:
                 f"{self.tolerance!r}. For one part in a million, give 1e-6."
             )
 
-    def question(self, node: Node, parts: Iterable[Part], moving_key: Iterable[str] = ()) -> Question:
+    def question(
+        self, node: Node, parts: Iterable[Part], moving_key: Iterable[str] = ()
+    ) -> Question:
         """The arguments of the `_audit` macro."""
         return {
             "unique_id": node.unique_id,

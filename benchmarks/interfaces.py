@@ -94,7 +94,7 @@ def many_ranges(count=20_000):
         views = {f"models/v{n}.sql": f"select * from {parents[n]}" for n in range(50)}
         last = microbatch(f"select * from {parents[-1]}", begin="2020-01-01")
         project.write({**views, "models/m.sql": last})
-        starts = (datetime(2022, 1, 1) + timedelta(hours=2 * n) for n in range(count))
+        starts = (datetime.fromisoformat("2022-01-01") + timedelta(hours=2 * n) for n in range(count))
         hours = (f"{start:%FT%H:00}..{start:%FT%H:59}" for start in starts)
         timed = run(["dbt-cascade", *(f"--changed=source:raw.t0={h}" for h in hours)], project.dir)
     cost = f"{duration(timed.seconds)} and {timed.peak_mb:.0f} MB"

@@ -1,8 +1,12 @@
 """A chain of every kind of model ends equal to a full rebuild, by `apply` and by the steps."""
 
+import logging
+
 import pytest
 
 from dbt_cascade import plan
+from dbt_cascade.execution.subprocess_run import DbtRun
+from dbt_cascade.integrations.pipeline import Pipeline
 from tests.repairing.chain import AS_OF, CHANGE, RIGHT, Chain
 
 
@@ -97,3 +101,15 @@ def test_a_nightly_plan_passes_strict_and_moves_every_model_forward(duckdb_proje
         "repair",
         *["run"] * 3,
     ]
+
+
+def test_an_orchestrators_tasks_carry_the_repairs(duckdb_project):
+    chain = Chain(duckdb_project)
+    duckdb_project.dbt("parse")
+    pipeline = Pipeline.define(duckdb_project.dir)
+
+    jobs = pipeline.plan({"changed": [CHANGE[1]]}, None, logging.getLogger(__name__))
+
+    for task in filter(jobs.__contains__, pipeline.tasks.after):
+        DbtRun(jobs[task], duckdb_project.dir).run(print)
+    assert chain.wrong_tables() == set()

@@ -15,6 +15,7 @@ PARTS = (
     "backfill",
     "peers",
     "repairs",
+    "expected_times",
     "long_jobs",
     "cascade_scale",
     "interfaces",

@@ -11,6 +11,7 @@ from benchmarks.projects import DATES, DAY, generated, load_source, parents_and_
 from benchmarks.timing import duration, header, row, run, seconds_of
 from dbt_cascade import Project, why
 from tests.harness import microbatch
+from tests.modified.repository import git
 
 MEMORY_CAP_KB = 2_000_000
 PLUGIN = """
@@ -25,6 +26,16 @@ IMPORT = "import time; t = time.perf_counter(); import dbt_cascade; print(time.p
 
 def command(project, *args, statuses=(0,)):
     return median(run(["dbt-cascade", *args], project.dir, statuses).seconds for _ in range(3))
+
+
+def modified(project, count):
+    """Against the git merge base, with the comment for a pull request."""
+    project.write({".gitignore": "target/\nlogs/\ndbt_packages/\n"})
+    for args in (["init", "--initial-branch=main"], ["add", "--all"], ["commit", "--message=."]):
+        git(project, *args)
+    file = project.dir / f"models/m{count // 2}.sql"
+    file.write_text(file.read_text().replace("1000003", "1000033"))
+    return command(project, "--modified", "--format", "markdown")
 
 
 def measure(count):
@@ -44,6 +55,7 @@ def measure(count):
             "`dbt-cascade resume`": command(project, "resume", statuses=(1,)),
             "`dbt-cascade check`": command(project, "check"),
             "`dbt-cascade why`": command(project, "why", last),
+            "`dbt-cascade --modified`, one model edited": modified(project, count),
             "`project.check()`": seconds_of(lambda: Project.load(project.dir).check()),
             "`why()`": seconds_of(lambda: why(last, project_dir=project.dir)),
             "`plan.steps`": after_planning(lambda plan: plan.steps),
@@ -72,6 +84,7 @@ def measure_warehouse(count):
             "`dbt-cascade apply` of one day": command(
                 project, "apply", "--select", "m0+", *DATES, "--as-of", DAY
             ),
+            "`dbt-cascade apply --catch-up`": command(project, "apply", "--catch-up", *now),
             "`project.audit()`": seconds_of(lambda: loaded.audit(as_of="2026-08-01")),
             "`plan.apply()` of one day": seconds_of(apply_quietly),
         }
@@ -94,7 +107,9 @@ def many_ranges(count=20_000):
         views = {f"models/v{n}.sql": f"select * from {parents[n]}" for n in range(50)}
         last = microbatch(f"select * from {parents[-1]}", begin="2020-01-01")
         project.write({**views, "models/m.sql": last})
-        starts = (datetime.fromisoformat("2022-01-01") + timedelta(hours=2 * n) for n in range(count))
+        starts = (
+            datetime.fromisoformat("2022-01-01") + timedelta(hours=2 * n) for n in range(count)
+        )
         hours = (f"{start:%FT%H:00}..{start:%FT%H:59}" for start in starts)
         timed = run(["dbt-cascade", *(f"--changed=source:raw.t0={h}" for h in hours)], project.dir)
     cost = f"{duration(timed.seconds)} and {timed.peak_mb:.0f} MB"

@@ -37,9 +37,9 @@ class Cascade:
         self.forget_timings()
         return self.backfill(day, day)
 
-    def backfill(self, first, last):
+    def backfill(self, first, last, *flags):
         changed = "--changed", f"source:raw.events={first}..{last}", "--as-of", str(LAST)
-        return run(["dbt-cascade", "apply", *changed], self.project.dir).seconds
+        return run(["dbt-cascade", "apply", *changed, *flags], self.project.dir).seconds
 
 
 class Zhao(Cascade):

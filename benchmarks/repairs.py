@@ -10,7 +10,7 @@ from tests.repairing.chain import AFTER_THE_LAST, BETWEEN, BY_DAYS, incremental
 
 AS_OF = "--as-of", "2026-12-31"
 ROWS_PER_DAY = 40_000
-SQL = "select day, total, md5(total::text) as digest from {} where true"
+SQL = "select day, total as id, md5(total::text) as v from {} where true"
 BY_DAY = {"event_time": "day", "incremental_strategy": "delete+insert", "unique_key": "day"}
 STAGES = 4
 

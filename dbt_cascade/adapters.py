@@ -30,6 +30,11 @@ class Adapter:
     keys_span_batches: bool = False
     """Whether a row also replaces one with its key that another batch has written."""
 
+    @property
+    def drops_dependent_views(self) -> bool:
+        """dbt drops a relation with `cascade` there, which takes the views on it along."""
+        return self.dialect in ("postgres", "redshift")
+
 
 _ADAPTERS = (
     Adapter("alloydb", "postgres"),

@@ -38,6 +38,10 @@ class ResumeError(CascadeError):
     """The job is missing, or dbt's results belong to another run."""
 
 
+class StateFileError(CascadeError):
+    """The file of `--catch-up` is damaged, or belongs to another target."""
+
+
 class UnsafeJobError(CascadeError):
     """Running the job here would lose rows or write wrong ones, so nothing was built."""
 

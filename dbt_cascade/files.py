@@ -1,4 +1,4 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and name them briefly."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from pathlib import Path
 from dbt_cascade.errors import OutputError
 
 
-def write_whole(path: Path, text: str, executable: bool = False) -> None:
+def write_whole(path: Path, text: str, executable: bool = False, durable: bool = False) -> None:
+    """A `durable` file is on the disk before it takes the place of the old one."""
     # A device or a pipe, such as /dev/stdout, must be written and never replaced.
     in_place = path.exists() and not path.is_file()
     final = path if in_place else path.resolve()
@@ -20,6 +21,9 @@ def write_whole(path: Path, text: str, executable: bool = False) -> None:
         mode = 0o777 if executable else 0o666
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
             file.write(text.encode(errors="backslashreplace"))
+            if durable and not in_place:
+                file.flush()
+                os.fsync(file.fileno())
         if not in_place:
             draft.replace(final)
     except OSError as error:
@@ -28,3 +32,8 @@ def write_whole(path: Path, text: str, executable: bool = False) -> None:
         if not in_place:
             with suppress(OSError):
                 draft.unlink()
+
+
+def nearby(path: Path) -> str:
+    """The path from here, where it is below here."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import pytest
 import yaml
 
-from dbt_cascade import Project, plan
+from dbt_cascade import Project
 from dbt_cascade.cli.main import cli
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.project.settings import Settings, read_settings
@@ -63,9 +63,13 @@ def test_the_readmes_project_needs_no_declaration(duckdb_project, monkeypatch):
     project.dbt("run", "--event-time-start", "2026-06-29", "--event-time-end", "2026-07-10")
     project.sql("update orders set amount = 70 where ordered_at = '2026-07-01'")
 
-    run_examples("README.md", project, monkeypatch)
+    (project.dir / "target/run_results.json").unlink()  # Its timings would add a column.
 
-    assert plan(changed="source:raw.orders=2026-07-01").apply().stale == ()
+    run_examples("README.md", project, monkeypatch)
+    for command in blocks("README.md", "console")[0].split("$ dbt-cascade ")[1:]:
+        args, _, shown = command.partition("\n")
+        assert project.cascade(*shlex.split(args)).stdout.startswith(shown)
+
     right = """
         select a.ordered_at::date, sum(b.amount) from orders a
         join orders b on a.ordered_at::date - b.ordered_at::date between 0 and 6 group by 1"""
@@ -76,7 +80,7 @@ def test_the_readmes_project_needs_no_declaration(duckdb_project, monkeypatch):
 def test_commands(shop):
     warehouse.execute(shop.database, warehouse.LOAD)
     shop.dbt("build", "--event-time-start", "2026-06-30", "--event-time-end", "2026-07-01")
-    for block in [blocks("README.md", "sh")[-1], *blocks("docs/running.md", "sh")]:
+    for block in blocks("docs/running.md", "sh"):
         for program, *args in (shlex.split(line, comments=True) for line in block.splitlines()):
             {"dbt": shop.dbt, "dbt-cascade": shop.cascade}[program](*args)
     assert warehouse.execute(shop.database, "select count(*) from daily_revenue") == [(2,)]
@@ -102,7 +106,7 @@ def test_yaml_examples(tmp_path):
 
 
 def test_the_chain_planned_both_ways(duckdb_project):
-    rows = table_rows("README.md", r"\w+ \|[\w ]+\| \d")
+    rows = table_rows("docs/from-zhao.md", r"\w+ \|[\w ]+\| \d")
     for name, reads, back, ahead, *_ in rows:
         sql = "select 1 as day" + "".join(
             f", {{{{ ref('{parent}') }}}}" for parent in reads.split()

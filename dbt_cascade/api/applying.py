@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any
 
 from dbt_cascade.api.build_rounds import Applied, work_through
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.preparing import Prepared, prepare
-from dbt_cascade.api.request import Repairs, Words, read_repairs, repairs_by_id
+from dbt_cascade.api.request import Repairs, Words, read_as_of, read_repairs, repairs_by_id
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.errors import RequestError, StrictError, WarehouseError
 from dbt_cascade.execution.job import Job
@@ -21,14 +21,14 @@ from dbt_cascade.execution.verifying import read_verify
 from dbt_cascade.execution.work_left import remaining
 from dbt_cascade.outputs.summary import warning_lines
 from dbt_cascade.project.unsafe_variables import ignoring_unsafe_variables
-from dbt_cascade.time.text import When, parse_as_of
+from dbt_cascade.time.text import When
 from dbt_cascade.words import say
 
 Options = Mapping[str, Any]
 
 _ASK_FOR_A_PLAN = {
     *("select", "selector", "changed", "changed_since", "fill_gaps"),
-    *("event_time_start", "event_time_end", "anchor"),
+    *("event_time_start", "event_time_end", "anchor", "catch_up", "modified"),
 }
 _FOR_A_SAVED_JOB = {
     "as_of",
@@ -40,6 +40,7 @@ _FOR_A_SAVED_JOB = {
     "vars",
     "dbt_args",
     "state",
+    "timings",
 }
 
 
@@ -51,6 +52,7 @@ class Run:
     deadline: float | None
     to_replace: Sequence[str]
     strict: bool
+    began: float = field(default_factory=time.monotonic)
 
     @classmethod
     def read(
@@ -80,7 +82,7 @@ class Run:
                 workspace = Workspace.reopen(job.launch)
             prepared = self._prepare(workspace, job, (), None)
             self._review(prepared, is_reviewed=False)
-            return work_through(workspace, self.folder, prepared, self.deadline)
+            return work_through(workspace, self.folder, prepared, self.deadline, self.began)
 
     def of_saved_job(
         self,
@@ -90,7 +92,7 @@ class Run:
         repair: Repairs | None = None,
         **loading: Any,
     ) -> Applied:
-        present = None if as_of is None else parse_as_of(as_of)
+        present = read_as_of(as_of)
         bound, repairs = read_verify(verify), read_repairs(repair)
         self.folder.require_job()
         with self.folder.locked():
@@ -116,7 +118,7 @@ class Run:
                 if no_tests:
                     prepared = replace(prepared, job=_without_tests(prepared.job))
                 self._review(prepared, is_reviewed=True)
-                return work_through(workspace, self.folder, prepared, self.deadline)
+                return work_through(workspace, self.folder, prepared, self.deadline, self.began)
 
     def _prepare(
         self, workspace: Workspace, job: Job, done: Sequence[Done], as_of: datetime | None
@@ -132,7 +134,8 @@ class Run:
         lines = [f"note: {note}" for note in prepared.notes]
         if prepared.differences:
             lines += ["The work differs from the plan:", *(f"  {d}" for d in prepared.differences)]
-        if self.strict and (prepared.newly_stale or (is_reviewed and prepared.differences)):
+        is_stale = prepared.newly_stale and not prepared.job.catch_up
+        if self.strict and (is_stale or (is_reviewed and prepared.differences)):
             lines += warning_lines((), prepared.newly_stale)
             lines.append("--strict stops here. Plan again, or run without --strict.")
             raise StrictError("\n".join(lines), prepared.plan)

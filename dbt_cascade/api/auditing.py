@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any
@@ -16,7 +16,7 @@ from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.start import Found
-from dbt_cascade.errors import RequestError
+from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.execution.stale_at_run_time import by_replacing
 from dbt_cascade.outputs.audit_result import ModelAudit
 from dbt_cascade.outputs.audit_table import incurable_in_words, render_audit
@@ -79,7 +79,19 @@ class Audit:
         }
 
     def __getitem__(self, name: str) -> ModelAudit:
-        return {model.name: model for model in self.models}[name]
+        by_name = {model.name: model for model in self.models}
+        if name not in by_name:
+            raise KeyError(f"the audit has no model '{name}'.{suggestion(name, by_name)}")
+        return by_name[name]
+
+    def __contains__(self, name: object) -> bool:
+        return any(model.name == name for model in self.models)
+
+    def __iter__(self) -> Iterator[ModelAudit]:
+        return iter(self.models)
+
+    def __len__(self) -> int:
+        return len(self.models)
 
     def __str__(self) -> str:
         return render_audit(self.models)
@@ -99,7 +111,7 @@ def read_audit(
     as_of = request.as_of or datetime.now(timezone.utc).replace(microsecond=0)
     ignored = (ignore_columns,) if isinstance(ignore_columns, str) else tuple(ignore_columns)
     return request, Comparison(
-        read_dates(event_time_start, event_time_end), as_of, Terms(ignored, tolerance)
+        read_dates(event_time_start, event_time_end, as_of), as_of, Terms(ignored, tolerance)
     )
 
 
@@ -127,7 +139,7 @@ def run_audit(
         workspace, {n: spans[n] for n in nodes if n not in results}, comparison.terms, record
     )
     left_out = ((m.node, column) for m in results.values() for column in m.ignored_columns)
-    warnings = [warning for warning in selected.warnings if warning.code != "state_selection"]
+    warnings = list(selected.warnings)
     warnings += [
         PlanWarning(None, f"no audited model has a column '{name}' to ignore", "unknown_column")
         for name in comparison.terms.unused(left_out)

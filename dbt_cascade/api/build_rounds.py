@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from dbt_cascade.api.catching_up import record_end, record_start
 from dbt_cascade.api.preparing import Prepared, prepare
 from dbt_cascade.api.repair_check import RepairCheck
 from dbt_cascade.api.settling import Settler
@@ -12,12 +15,15 @@ from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.outcome import Stale
 from dbt_cascade.execution import preflight, stale_at_run_time
+from dbt_cascade.execution.expected import on_threads
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.job_folder import JobFolder
+from dbt_cascade.execution.journal import History
 from dbt_cascade.execution.stage_runner import StageRunner
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.execution.work_left import remaining
 from dbt_cascade.outputs.summary import applied_lines
+from dbt_cascade.project.timings import START
 from dbt_cascade.project.warehouse.session import release_database
 from dbt_cascade.project.warehouse.tables import target_tables
 from dbt_cascade.time.ranges import NEVER
@@ -47,7 +53,11 @@ class Applied:
 
 
 def work_through(
-    workspace: Workspace, folder: JobFolder, prepared: Prepared, deadline: float | None
+    workspace: Workspace,
+    folder: JobFolder,
+    prepared: Prepared,
+    deadline: float | None,
+    began: float | None,
 ) -> Applied:
     """It ends with a summary, even on Ctrl-C."""
     settler, applied = Settler(workspace), Applied(left=prepared.job.tasks)
@@ -56,6 +66,7 @@ def work_through(
         while True:
             job = prepared.job
             folder.write(job)  # First, so that it remembers a missing table once that exists.
+            record_start(prepared)
             journal = folder.journal(job)
             ready = settler.ready(prepared)
             runner = StageRunner(
@@ -65,8 +76,12 @@ def work_through(
                 runner.run()
             finally:
                 history = journal.read()
-                workspace.timings.keep(history.timed)
+                workspace.timings.keep(
+                    [*history.timed, *_start_up(workspace, ready, history, began)]
+                )
+                began = None
                 rest = replace(remaining(job, history.done, None), moved=history.moved)
+                record_end(prepared, rest, history.done, runner.failures)
                 applied = _with_round(applied, prepared, rest, runner.failures, workspace)
                 applied = replace(applied, stale=(*applied.stale, *check.stale(job.start)))
             is_held_up = not {t.unique_id for t in ready}.isdisjoint(
@@ -78,8 +93,10 @@ def work_through(
             if rest.moved:
                 say(*rest.moved.in_words(workspace.graph, rest.named_stale is not None))
                 job = rest
+            elif rest.tasks:
+                job = settler.narrow_next(rest, prepared.guessed)
             else:
-                job = settler.narrow_next(rest) if rest.tasks else settler.compare_next(rest)
+                job = settler.compare_next(rest)
             prepared = prepare(workspace, job, (), None, earlier=prepared)
         if not rest.tasks:
             misfits = _misfits_below_new_parents(workspace, prepared, applied.built)
@@ -90,8 +107,20 @@ def work_through(
         release_database()
         go_on = folder.command("apply", prepared.job.launch)
         parts = applied.built, applied.left, applied.to_compare, applied.stale
-        say(*applied_lines(*parts, applied.failures, go_on))
+        say(*applied_lines(*parts, applied.failures, go_on, bool(prepared.job.catch_up)))
     return applied
+
+
+def _start_up(
+    workspace: Workspace, tasks: Sequence[Task], history: History, began: float | None
+) -> Iterator[tuple[str, None, float]]:
+    """What the first round took beside its queries. One that was cut short does not show that."""
+    seconds: dict[str, float] = defaultdict(float)
+    for unique_id, _, took in history.timed:
+        seconds[unique_id] += took
+    if began is not None and tasks and all(task.unique_id in seconds for task in tasks):
+        queries = on_threads(tasks, seconds, workspace.dbt.threads)
+        yield START, None, max(time.monotonic() - began - queries, 0.1)
 
 
 def _with_round(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
 
+from dbt_cascade.api.catching_up import catch_up
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request, repairs_by_id
 from dbt_cascade.api.warehouse_changes import ask_warehouse
@@ -13,6 +14,7 @@ from dbt_cascade.api.workspace import Selected, Workspace
 from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
 from dbt_cascade.cascade.build_outcome import cascade
+from dbt_cascade.cascade.catching_up import Debt
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
 from dbt_cascade.cascade.start import Found, Selection, Start
@@ -33,7 +35,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     as_of = request.as_of or now
     changes = _changes_by_id(workspace.graph, request.changed or {})
     criteria = request.criteria
-    if not str(criteria) and not request.asks_warehouse and found is None:
+    if not str(criteria) and not request.finds_changes and found is None:
         below = " ".join(_and_below(workspace.graph[id_]) for id_ in sorted(changes))
         criteria = replace(criteria, select=below)
     selected = workspace.select(criteria, request.state, request.against)
@@ -46,8 +48,13 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     else:
         start = _start_from_dates(request, selection, anchor, as_of)
     start = replace(start, repairs=repairs_by_id(workspace.graph, request.repairs))
+    dbt, following, debt = workspace.dbt, None, Debt()
+    selects_by_state = "state" in state_methods(dbt, criteria)
+    if request.catch_up:
+        start, following, debt = catch_up(workspace, selection, start, request.state_file, as_of)
+    if request.modified or (selects_by_state and selection.ids and not request.compat):
+        start = _with_edits(workspace, selection, start, request)
 
-    dbt = workspace.dbt
     origin = Origin(
         generated_at=now,
         as_of=as_of,
@@ -72,7 +79,10 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     plan = assemble(workspace, selected, origin, scope, is_checked=not request.compat)
     if request.compat:
         plan = ZhaoPlan.beside(plan, anchor)
-    if request.strict and (plan.warnings or plan.stale):
+    if following:
+        plan = replace(plan, _catch_up=following, _doubted=debt.doubted)
+    # To refuse a catch-up for a late row would hold back every later night too.
+    if request.strict and (plan.warnings or (plan.stale and not following)):
         raise StrictError("\n".join(warning_lines(plan.warnings, plan.stale)), plan)
     return plan
 
@@ -97,6 +107,18 @@ def assemble(
     return Plan(
         origin, outcome, selected.selection, selected.tests, launch, dbt.hangs_at, workspace, scope
     )
+
+
+def _with_edits(
+    workspace: Workspace, selection: Selection, start: Start, request: Request
+) -> Start:
+    # It imports sqlglot, which a plan may not need.
+    from dbt_cascade.api.modified import naming_modified, with_modified
+
+    state = workspace.state_folder(request.state)
+    if request.modified:
+        return with_modified(workspace, start, state, request.against, request.history_from)
+    return naming_modified(workspace, selection, start, state, request.against)
 
 
 def _and_below(node: Node) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.request import Words
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.graph import DbtTest, Node
+from dbt_cascade.cascade.graph import DbtTest, Kind, Node
 from dbt_cascade.cascade.outcome import NodeRanges, Outcome, PlannedModel, PlanWarning, Stale
 from dbt_cascade.cascade.start import Selection
 from dbt_cascade.errors import suggestion
+from dbt_cascade.execution.catch_up_state import CatchUp
+from dbt_cascade.execution.expected import Expected, expected_time
 from dbt_cascade.execution.job import Job, Scope, Unfinished
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.launch import Launch
@@ -25,11 +27,12 @@ from dbt_cascade.execution.verifying import to_verify
 from dbt_cascade.files import write_whole
 from dbt_cascade.outputs.document import plan_document
 from dbt_cascade.outputs.origin import Origin
+from dbt_cascade.outputs.plan_text import render_tree
 from dbt_cascade.outputs.totals import Totals
-from dbt_cascade.outputs.tree import render_tree
 from dbt_cascade.project.repairing import scoped_vars
 from dbt_cascade.project.settings import StrPath
 from dbt_cascade.project.writing.ways import left_by_dbt
+from dbt_cascade.time.ranges import RangesById, joined
 
 if TYPE_CHECKING:
     import agate
@@ -50,6 +53,9 @@ class Plan:
     _workspace: Workspace
     _scope: Scope
     _inherited: Unfinished | None = None
+    _catch_up: CatchUp | None = None
+    _doubted: RangesById = field(default_factory=dict)
+    """What an earlier catch-up has left to compare."""
 
     @property
     def models(self) -> tuple[PlannedModel, ...]:
@@ -69,6 +75,12 @@ class Plan:
     def totals(self) -> Totals:
         """The batches, queries and days read, beside those of one wide dbt window."""
         return Totals.of(self.models, self._selection.graph)
+
+    @cached_property
+    def expected(self) -> Expected | None:
+        """How long `apply` may take, by the timings of earlier runs. None where there are none."""
+        tasks = self._tasks if self.outcome.can_run else ()
+        return expected_time(tasks, self._workspace.timings, self._workspace.dbt.threads)
 
     @cached_property
     def left_by_dbt_alone(self) -> str | None:
@@ -113,7 +125,7 @@ class Plan:
         return len(self.models)
 
     def __str__(self) -> str:
-        return render_tree(self.outcome)
+        return render_tree(self.outcome, self.expected)
 
     def __repr__(self) -> str:
         batches = sum(model.batch_count for model in self)
@@ -122,8 +134,20 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         """The plan JSON."""
         return plan_document(
-            self.origin, self.launch, self.outcome, self.totals, self.steps, self.to_verify
+            self.origin,
+            self.launch,
+            self.outcome,
+            self.totals,
+            self.steps,
+            self.to_verify,
+            self.expected,
         )
+
+    def to_markdown(self) -> str:
+        """The plan as a comment on a pull request. It fits GitHub's limit however large it is."""
+        from dbt_cascade.outputs.markdown import render_markdown
+
+        return render_markdown(self.origin, self.outcome, self.totals, self.expected, self._tasks)
 
     def to_html(self) -> str:
         """A self-contained page on which to review the plan."""
@@ -151,13 +175,8 @@ class Plan:
 
     def to_job(self) -> Job:
         start, fingerprints = self.origin.start, self._workspace.fingerprints
-        owed = self._inherited.tasks if self._inherited else ()
-        replaced = {task.unique_id for task in owed if task.replaces_table}
         return Job(
-            tuple(
-                replace(task, replaces_table=True) if task.unique_id in replaced else task
-                for task in self._tasks
-            ),
+            self._tasks,
             self._job_launch,
             datetime.now(timezone.utc),
             start,
@@ -168,9 +187,10 @@ class Plan:
             {model.unique_id: fingerprints.of(model.unique_id) for model in self if model.is_run},
             frozenset(entry.unique_id for entry in self.stale),
             self._inherited,
-            suspect=self._inherited.to_verify if self._inherited else {},
+            suspect=joined(self._doubted, self._inherited.to_verify if self._inherited else {}),
             unrepaired=frozenset(model.unique_id for model in self if model.action == "manual"),
             moved=self._inherited.moved if self._inherited else Moved(),
+            catch_up=self._catch_up,
         )
 
     def write_job(
@@ -230,7 +250,16 @@ class Plan:
 
     @cached_property
     def _tasks(self) -> tuple[Task, ...]:
-        return order_tasks(self._selection, self.models, self._tests)
+        owed = self._inherited.tasks if self._inherited else ()
+        replaced = {task.unique_id for task in owed if task.replaces_table}
+        code, kinds = self.origin.start.code, (Kind.MICROBATCH, Kind.SEED)
+        replaced |= {
+            m.unique_id for m in self if code.replaces(m.unique_id) and m.node.kind in kinds
+        }
+        return tuple(
+            replace(task, replaces_table=True) if task.unique_id in replaced else task
+            for task in order_tasks(self._selection, self.models, self._tests)
+        )
 
     @property
     def _job_launch(self) -> Launch:

@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 
+from dbt_cascade.api import new_tables
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.replanning import replan, select_again, start_again, widened
 from dbt_cascade.api.workspace import Selected, Workspace
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, Stale
 from dbt_cascade.cascade.repair import Method
-from dbt_cascade.cascade.start import NAMED, Start, horizon_of
-from dbt_cascade.errors import RequestError, UnsafeJobError
+from dbt_cascade.cascade.start import Start, horizon_of
+from dbt_cascade.errors import UnsafeJobError
 from dbt_cascade.execution import preflight, stale_at_run_time
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.journal import Done
@@ -21,12 +22,13 @@ from dbt_cascade.execution.tasks import Task
 from dbt_cascade.execution.verifying import guessed, to_verify
 from dbt_cascade.execution.work_left import built_by, remaining, still_to_run, without
 from dbt_cascade.project.warehouse.tables import Tables, target_tables
-from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, Window
+from dbt_cascade.time.ranges import ALWAYS, NEVER, Ranges
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted, say
 
 _CAN_BE_CREATED = (Kind.MICROBATCH, Kind.TABLE, Kind.VIEW, Kind.SEED)
 _TABLES_CHECKED_IN_A_MOMENT = 200
+_REPLACED = "its table is replaced"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Prepared:
     created: tuple[Node, ...]
     guessed: frozenset[str]
     """The models to compare before they are built."""
+    waiting: frozenset[str]
+    """The models to check again once their parents are built."""
     notes: tuple[str, ...]
     differences: tuple[str, ...]
     """How the work differs from what the job had left."""
@@ -64,14 +68,14 @@ def prepare(
         )
     reviewed = remaining(job, done, None)
     edited = _edited(workspace, job)
-    replaced = _replaced(graph, to_replace, reviewed.tasks)
+    replaced = new_tables.to_be_replaced(graph, to_replace, reviewed.tasks, job.start)
     selected, start = select_again(workspace, job), start_again(workspace, job, as_of)
     if replaced and job.follows_clock:  # The daily default would drop the rows of today.
         start = replace(start, horizon=max(start.horizon, horizon_of(now)))
     with target_tables(workspace.dbt) as tables:
         plan, missing = _plan_on_tables(workspace, job, selected, start, replaced, tables)
         start = plan.origin.start
-        _refuse_to_lose_later_rows(replaced - missing.keys(), start, tables)
+        new_tables.refuse_to_lose_later_rows(replaced - missing.keys(), start, tables)
 
         anew = edited | {node.unique_id for node in (*missing, *replaced)}
         whole = plan.to_job()
@@ -91,10 +95,23 @@ def prepare(
         ]
         checked = _column_checks(existing, tables, earlier.misfits if earlier else {})
         misfits = {id_: why for id_, why in checked.items() if why}
-        _refuse_changed_misfits(misfits, plan)
+        outgrown = new_tables.outgrown(graph, start, misfits)
+        if not outgrown:
+            new_tables.refuse_changed_misfits(misfits, plan)
+        unasked = {graph[t.unique_id] for t in left if t.replaces_table and t.grain} - replaced
+        new_tables.refuse_to_lose_rows(unasked - missing.keys(), start, tables)
         later = {} if job.follows_clock else whole.past_horizon
         built_later = preflight.built_past_horizon(later, now, graph, tables)
+        new = {task.unique_id for task in tasks if task.replaces_table}
+        early = {id_: at for id_, at in plan.outcome.before_begin.items() if id_ not in new}
+        built_early = preflight.built_before_begin(early, graph, tables)
 
+    if outgrown:
+        return prepare(
+            workspace, reviewed.with_new_tables(outgrown), (), as_of, to_replace, earlier
+        )
+    waiting = new_tables.waiting_for_columns(left, start)
+    unsure = start.code.rewrites.keys() & {task.unique_id for task in left}
     edited |= {id_ for id_ in job.edited if id_ in graph}
     named = job.named_stale
     # A job that does not know the whole plan cannot tell what other runs repair.
@@ -102,6 +119,7 @@ def prepare(
         *(entry for entry in plan.stale if named is not None or entry.name in plan),
         *stale_at_run_time.of_misfits(graph, start, misfits),
         *stale_at_run_time.past_horizon(graph, start, now, built_later),
+        *stale_at_run_time.before_begin(graph, start, built_early),
         *stale_at_run_time.of_edits(graph, start, edited, {t.unique_id: t.ranges for t in tasks}),
         *stale_at_run_time.of_suspects(graph, start, job.suspect),
     )
@@ -118,6 +136,7 @@ def prepare(
         to_verify={id_: ranges for id_, ranges in doubted.items() if ranges},
         compared=job.compared,
         suspect=job.suspect,
+        catch_up=job.catch_up,
         named_stale=None if named is None else frozenset(entry.unique_id for entry in stale),
     )
     return Prepared(
@@ -126,16 +145,19 @@ def prepare(
         stale,
         tuple(missing),
         frozenset(guessed(plan, start, verify) - anew),
-        tuple(_notes(missing, _defers(job))),
+        frozenset(waiting),
+        tuple(_notes(missing, _defers(job), start)),
         tuple(_differences(reviewed, prepared)),
         tuple(entry for entry in stale if entry.unique_id not in (named or ())),
-        checked,
+        {id_: why for id_, why in checked.items() if id_ not in unsure},
     )
 
 
 def _on_its_table(task: Task, graph: Graph, replaced: set[Node], missing: Collection[Node]) -> Task:
     if task.grain:
-        return replace(task, replaces_table=graph[task.unique_id] in replaced)
+        return replace(
+            task, replaces_table=task.replaces_table or graph[task.unique_id] in replaced
+        )
     if task.repair is None or graph[task.unique_id] not in missing:
         return task
     method: Method = "vars" if task.repair.method == "vars" else "full_refresh"
@@ -160,14 +182,6 @@ def _edited(workspace: Workspace, job: Job) -> set[str]:
     }
 
 
-def _replaced(graph: Graph, names: Collection[str], left: Sequence[Task]) -> set[Node]:
-    """Those named now, and those that an earlier run was to replace and did not get to."""
-    pending = (task.unique_id for task in left if task.replaces_table)
-    nodes = [graph.find(name, "--replace") for name in names]
-    nodes += [graph[id_] for id_ in pending if id_ in graph]
-    return set(map(_replaceable, nodes))
-
-
 def _plan_on_tables(
     workspace: Workspace,
     job: Job,
@@ -178,7 +192,7 @@ def _plan_on_tables(
 ) -> tuple[Plan, dict[Node, str]]:
     """A table that has to be created changes over all time, which may reach more such tables."""
     graph = workspace.graph
-    new = dict.fromkeys(replaced, "its table is replaced")
+    new = dict.fromkeys(replaced, _REPLACED)
     missing: dict[Node, str] = {}
     asked: set[str] = set()
     while True:
@@ -207,6 +221,11 @@ def _plan_on_tables(
 def _with_created(start: Start, nodes: Mapping[Node, str]) -> Start:
     """Creating a view, a table or a seed changes no rows of its readers. They had those before."""
     causes = dict(start.causes)
+    nodes = {
+        n: why
+        for n, why in nodes.items()
+        if why == _REPLACED or n.unique_id not in start.code.rewrites
+    }
     for node, why in nodes.items():
         causes[node.unique_id] = (*causes.get(node.unique_id, ()), Cause(None, ALWAYS, why))
     whole = {
@@ -219,42 +238,11 @@ def _defers(job: Job) -> bool:
     return bool(job.launch.options.get("defer"))
 
 
-def _replaceable(node: Node) -> Node:
-    if node.kind is not Kind.MICROBATCH:
-        raise RequestError(f"--replace: {node.name} is not a microbatch model. Leave it out.")
-    if node.keeps_history:
-        raise RequestError(
-            f"--replace: {node.name} sets `full_refresh: false`, so its history may be gone "
-            "upstream. Alter the table yourself, or remove that setting."
-        )
-    return node
-
-
-def _refuse_to_lose_later_rows(replaced: set[Node], start: Start, tables: Tables) -> None:
-    spans = {node.unique_id: Window(node.batch_size.ceil(start.horizon), DUSK) for node in replaced}
-    counts = tables.row_counts(spans)
-    if names := sorted(node.name for node in replaced if counts[node.unique_id]):
-        raise UnsafeJobError(
-            f"--replace: {names[0]} has rows after the horizon, which would be lost. "
-            "Give an --as-of that covers them."
-        )
-
-
-def _refuse_changed_misfits(misfits: Mapping[str, str], plan: Plan) -> None:
-    """Where the model itself is the change, its new columns are the point of the run."""
-    graph, causes = plan._selection.graph, plan.origin.start.causes
-    if stops := [
-        f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}. "
-        f"To go on, {stale_at_run_time.by_replacing(graph[id_])}."
-        for id_, why in misfits.items()
-        if any(cause.setting == NAMED for cause in causes.get(id_, ()))
-    ]:
-        raise UnsafeJobError("\n".join(stops))
-
-
-def _notes(missing: Mapping[Node, str], defers: bool) -> Iterator[str]:
-    how = "with only the planned dates, under --defer" if defers else "from its begin"
+def _notes(missing: Mapping[Node, str], defers: bool, start: Start) -> Iterator[str]:
     for node, why in missing.items():
+        how = "with only the planned dates, under --defer" if defers else "from its begin"
+        if node.unique_id in start.code.rewrites.keys() & start.code.left.keys():
+            how = "from --history-from"
         if node.kind is Kind.MICROBATCH:
             yield f"{node.name}: {why}, so it is built {how}"
         elif node.kind is Kind.INCREMENTAL:

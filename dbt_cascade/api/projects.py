@@ -39,11 +39,20 @@ class Project:
         dbt_args: Words | None = None,
         dbt_command: Words | None = None,
         state: StrPath | None = None,
+        timings: StrPath | None = None,
     ) -> Project:
         """Parse the project, or take its `manifest`. `state` is the default for its plans."""
         return cls(
             Workspace.open(
-                project_dir, profiles_dir, target, vars, manifest, dbt_args, dbt_command, state
+                project_dir,
+                profiles_dir,
+                target,
+                vars,
+                manifest,
+                dbt_args,
+                dbt_command,
+                state,
+                timings,
             )
         )
 
@@ -67,6 +76,10 @@ class Project:
         strict: bool = False,
         verify: str | int | None = None,
         repair: Repairs | None = None,
+        catch_up: bool = False,
+        state_file: StrPath | None = None,
+        modified: bool = False,
+        history_from: When | None = None,
     ) -> Plan:
         """Work out which batches to rebuild. The keywords are the command line's flags."""
         request = Request.read(
@@ -87,6 +100,10 @@ class Project:
             strict=strict,
             verify=verify,
             repair=repair,
+            catch_up=catch_up,
+            state_file=state_file,
+            modified=modified,
+            history_from=history_from,
         )
         return make_plan(self._workspace, request)
 

@@ -57,7 +57,10 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
     start = in_project(work.added_to(plan.origin.start), workspace)
     taken = assemble(workspace, selected, replace(plan.origin, start=start), plan._scope)
     warnings = tuple(dict.fromkeys((*plan.warnings, *taken.warnings)))
-    return replace(taken, outcome=replace(taken.outcome, warnings=warnings), _inherited=work)
+    outcome = replace(taken.outcome, warnings=warnings)
+    return replace(
+        taken, outcome=outcome, _inherited=work, _catch_up=plan._catch_up, _doubted=plan._doubted
+    )
 
 
 def select_again(workspace: Workspace, job: Job) -> Selected:
@@ -112,7 +115,9 @@ def widened(workspace: Workspace, selected: Selected, unique_ids: Collection[str
 def in_project(start: Start, workspace: Workspace) -> Start:
     graph = workspace.graph
     causes = {id_: causes for id_, causes in start.causes.items() if id_ in graph}
-    return replace(start, causes=causes, pinned=frozenset(start.pinned & causes.keys()))
+    rewrites = {id_: each for id_, each in start.code.rewrites.items() if id_ in graph}
+    code = replace(start.code, rewrites=rewrites)
+    return replace(start, causes=causes, pinned=frozenset(start.pinned & causes.keys()), code=code)
 
 
 def _builds_where(job: Job, workspace: Workspace) -> bool:

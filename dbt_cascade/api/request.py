@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timezone
+from typing import Any
 
 from dbt_cascade.cascade.graph import Graph, Kind
 from dbt_cascade.cascade.repair import Method, read_method
@@ -14,7 +16,14 @@ from dbt_cascade.execution.verifying import Verify, read_verify
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import StrPath
 from dbt_cascade.time.ranges import ALWAYS, Ranges, Window, union
-from dbt_cascade.time.text import When, parse_as_of, parse_range, parse_window
+from dbt_cascade.time.text import (
+    When,
+    parse_as_of,
+    parse_range_up_to,
+    parse_start,
+    parse_window,
+    with_real_dates,
+)
 
 Words = str | Sequence[str]
 Span = When | Window
@@ -38,6 +47,10 @@ class Request:
     strict: bool
     verify: Verify | None
     repairs: Mapping[str, Method]
+    catch_up: bool
+    state_file: StrPath | None
+    modified: bool
+    history_from: datetime | None
 
     @classmethod
     def read(
@@ -60,15 +73,23 @@ class Request:
         strict: bool = False,
         verify: str | int | None = None,
         repair: Repairs | None = None,
+        catch_up: bool = False,
+        state_file: StrPath | None = None,
+        modified: bool = False,
+        history_from: When | None = None,
     ) -> Request:
+        present = read_as_of(as_of)
+        now = present or datetime.now(timezone.utc)
         request = cls(
             read_criteria(select, exclude, selector),
-            read_dates(event_time_start, event_time_end),
+            read_dates(event_time_start, event_time_end, now),
             anchor,
-            None if changed is None else _changes(changed),
-            changed_since,
+            None if changed is None else _changes(changed, now),
+            _dated(changed_since, now)
+            if str(changed_since).lower() in ("today", "yesterday") or str(changed_since)[:1] == "-"
+            else changed_since,
             fill_gaps,
-            None if as_of is None else parse_as_of(as_of),
+            present,
             state,
             against,
             compat,
@@ -76,6 +97,12 @@ class Request:
             strict,
             read_verify(verify),
             read_repairs(repair),
+            catch_up,
+            state_file,
+            modified,
+            None
+            if history_from is None
+            else parse_start(_dated(history_from, now), "--history-from"),
         )
         request._refuse_contradictions()
         return request
@@ -86,7 +113,12 @@ class Request:
 
     @property
     def names_changes(self) -> bool:
-        return self.changed is not None or self.asks_warehouse
+        return self.changed is not None or self.finds_changes
+
+    @property
+    def finds_changes(self) -> bool:
+        """Whether it looks for them itself, and so by default in the whole project."""
+        return self.asks_warehouse or self.catch_up or self.modified
 
     def _refuse_contradictions(self) -> None:
         names_changes = self.names_changes
@@ -94,9 +126,15 @@ class Request:
             raise RequestError("--anchor needs dates. Add --event-time-start and --event-time-end.")
         if names_changes and self.dates:
             raise RequestError(
-                "--changed NAME=RANGE, --changed-since and --fill-gaps bring their own dates. "
-                "Leave out --event-time-start and --event-time-end."
+                "--changed, --changed-since, --fill-gaps, --catch-up and --modified bring their own "
+                "dates. Leave out --event-time-start and --event-time-end."
             )
+        if self.state_file and not self.catch_up:
+            raise RequestError("--state-file is for --catch-up. Add that, or did you mean --state?")
+        if self.history_from and not self.modified:
+            raise RequestError("--history-from limits what --modified rebuilds. Add --modified.")
+        if self.catch_up and self.modified:
+            raise RequestError("--catch-up and --modified are two jobs. Run one after the other.")
         if not names_changes and not str(self.criteria):
             raise RequestError("nothing is selected. Give --select, --selector or --changed.")
         if self.compat not in (None, "zhao"):
@@ -114,7 +152,11 @@ def read_criteria(select: Words | None, exclude: Words | None, selector: str | N
     return criteria
 
 
-def read_dates(start: When | None, end: When | None) -> Window | None:
+def read_as_of(as_of: When | None) -> datetime | None:
+    return None if as_of is None else parse_as_of(_dated(as_of, datetime.now(timezone.utc)))
+
+
+def read_dates(start: When | None, end: When | None, now: datetime) -> Window | None:
     if start is None and end is None:
         return None
     if start is None or end is None:
@@ -122,7 +164,7 @@ def read_dates(start: When | None, end: When | None) -> Window | None:
         raise RequestError(
             f"{missing} is missing. Give both dates or neither; for one day, the same twice."
         )
-    return parse_window(start, end, "--event-time-start/--event-time-end")
+    return parse_window(_dated(start, now), _dated(end, now), "--event-time-start/--event-time-end")
 
 
 def read_repairs(given: Repairs | None) -> dict[str, Method]:
@@ -155,27 +197,40 @@ def repairs_by_id(graph: Graph, by_name: Mapping[str, Method]) -> dict[str, Meth
     return found
 
 
+def _dated(when: Any, now: datetime) -> Any:
+    return with_real_dates(when, now) if isinstance(when, str) else when
+
+
 def _joined(words: Words | None) -> str:
     text = words if isinstance(words, str) else " ".join(words or ())
     return " ".join(text.split())
 
 
-def _changes(changed: Changed) -> dict[str, Ranges]:
+def _changes(changed: Changed, now: datetime) -> dict[str, Ranges]:
     if isinstance(changed, Mapping):
         pairs = list(changed.items())
     else:
-        parts = (
-            text.partition("=") for text in ([changed] if isinstance(changed, str) else changed)
-        )
+        parts = (text.partition("=") for text in _flags(changed))
         pairs = [(name, spans if has_range else None) for name, has_range, spans in parts]
     changes: dict[str, list[Ranges]] = {}
     for name, spans in pairs:
         name = name.strip()
-        changes.setdefault(name, []).append(_ranges(spans, f"--changed {name}"))
+        changes.setdefault(name, []).append(_ranges(spans, f"--changed {name}", now))
     return {name: union(each) for name, each in changes.items()}
 
 
-def _ranges(spans: Span | Iterable[Span] | None, option: str) -> Ranges:
+def _flags(changed: str | Iterable[str]) -> list[str]:
+    """The shell splits a pasted list of ranges after each comma, and `all time` in the middle."""
+    flags: list[str] = []
+    for word in [changed] if isinstance(changed, str) else changed:
+        if flags and "=" not in word and flags[-1].endswith((",", "=all")):
+            flags[-1] += f" {word}"
+        else:
+            flags.append(word)
+    return flags
+
+
+def _ranges(spans: Span | Iterable[Span] | None, option: str, now: datetime) -> Ranges:
     if spans is None:
         return ALWAYS
     pair = spans if isinstance(spans, tuple) and len(spans) == 2 else ()
@@ -185,12 +240,12 @@ def _ranges(spans: Span | Iterable[Span] | None, option: str) -> Ranges:
             f"Write '{pair[0]}..{pair[1]}' for the range, or a list for the days."
         )
     if isinstance(spans, str):
-        spans = spans.split(",")
+        spans = re.split(r",|(?<=\])\s*(?=\[)", spans)
     if isinstance(spans, date | Window) or not isinstance(spans, Iterable):
         spans = [spans]
     return Ranges(
         parse_window(span.start, span.end, option)
         if isinstance(span, Window)
-        else parse_range(span, option)
+        else parse_range_up_to(span, option, now)
         for span in spans
     )

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dbt_cascade.api.model_comparison import compare_unless_unable
 from dbt_cascade.api.preparing import Prepared
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.graph import Node
+from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Cause, NodeRanges
+from dbt_cascade.cascade.repair_choice import repair_of
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.outputs.audit_result import ModelAudit
 from dbt_cascade.outputs.summary import amount_to_compare
 from dbt_cascade.project.warehouse.tables import target_tables
-from dbt_cascade.time.ranges import NEVER, Ranges, Window
+from dbt_cascade.time.ranges import NEVER, Ranges, Window, joined
 from dbt_cascade.words import say, some_of
 
 _NEVER_THE_SAME = (
@@ -41,18 +42,22 @@ class Settler:
 
     def ready(self, prepared: Prepared) -> tuple[Task, ...]:
         """The tasks that need not wait for a guessed model to be compared."""
-        waiting = set(prepared.guessed - self._narrowed)
+        waiting = set(prepared.guessed - self._narrowed) | prepared.waiting
         waiting &= {task.unique_id for task in prepared.job.tasks}
         for task in prepared.job.tasks:
             if not waiting.isdisjoint(task.after):
                 waiting.add(task.unique_id)
         return tuple(task for task in prepared.job.tasks if task.unique_id not in waiting)
 
-    def narrow_next(self, job: Job) -> Job:
+    def narrow_next(self, job: Job, guessed: Collection[str]) -> Job:
         """Take as built the batches that are right already, in the models that wait for nothing."""
-        first = {self.workspace.graph[t.unique_id]: t.ranges for t in job.tasks if not t.after}
+        first = {
+            self.workspace.graph[t.unique_id]: t.ranges
+            for t in job.tasks
+            if not t.after and t.unique_id in guessed
+        }
         built = job.built
-        for result in self._compare(first):
+        for result in self._compare(first) if first else ():
             self._narrowed.add(result.node.unique_id)
             if not (result.only_in_sql or result.only_in_table):
                 built = _added(built, result.node.unique_id, result.covered - result.wrong)
@@ -77,12 +82,15 @@ class Settler:
         return compare_unless_unable(self.workspace, ranges)
 
     def _with_result(self, job: Job, result: ModelAudit) -> Job:
-        id_ = result.node.unique_id
+        graph, id_ = self.workspace.graph, result.node.unique_id
         doubted = job.to_verify[id_]
         compared = _added(job.compared, id_, doubted)
         if why := result.reason or self._why_not_trusted(result):
             say(f"note: {result.name} stays in doubt, as {why}")
             return replace(job, compared=compared)
+        if result.node.kind is Kind.INCREMENTAL and not repair_of(graph, result.node, job.start):
+            settled = _added(job.start.settled, id_, doubted - result.wrong)
+            return replace(job, start=replace(job.start, settled=settled), compared=compared)
         if result.curable and id_ not in self._just_built:
             # One batch first, so that the next comparison has one that was just built.
             return _with_change(
@@ -124,4 +132,4 @@ def _with_change(job: Job, unique_id: str, differing: Ranges) -> Job:
 
 
 def _added(known: Mapping[str, Ranges], unique_id: str, more: Ranges) -> Mapping[str, Ranges]:
-    return {**known, unique_id: known.get(unique_id, NEVER) | more} if more else known
+    return joined(known, {unique_id: more})

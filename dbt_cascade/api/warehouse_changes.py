@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -47,11 +47,16 @@ def from_begin(node: Node, as_of: datetime) -> Cause:
     return Cause(None, node.batch_size.cover(ranges), "its table does not exist")
 
 
+def event_times(graph: Graph, nodes: Iterable[Node]) -> dict[Node, str]:
+    """Declared, or traced from the models below."""
+    return {node: column for node in nodes if (column := graph.event_time(node))}
+
+
 def _late_rows(session: Session, selection: Selection, marks: Marks) -> Found:
     ids = (selection.ids | selection.above) & session.manifest.sources.keys()
     sources = [selection.graph[id_] for id_ in sorted(ids)]
     questions = [{"unique_id": n.unique_id, "since": marks.of(n.unique_id)} for n in sources]
-    answers = ask(session, "_changes_in", questions)
+    answers = ask(by_day(session, event_times(selection.graph, sources)), "_changes_in", questions)
 
     causes, unasked = {}, {}
     for node, answer in _answered("--changed-since", sources, answers):
@@ -81,10 +86,10 @@ def _gaps(session: Session, selection: Selection, as_of: datetime) -> Found:
     daily = [node for node in selection.nodes if _has_rows_each_day(selection.graph, node)]
     refuse_faults([*models, *daily])
     if daily:
-        event_times = {node: str(selection.graph.event_time(node)) for node in daily}
-        firsts = first_days(by_day(session, event_times), daily)
+        columns = event_times(selection.graph, daily)
+        firsts = first_days(by_day(session, columns), daily)
         # With no rows or no table, any day of its parents is a gap.
-        session = by_day(session, event_times, {n: firsts.get(n, EPOCH) for n in daily})
+        session = by_day(session, columns, {n: firsts.get(n, EPOCH) for n in daily})
         models += daily
     inlined = {node: list(_inlined_parents(selection.graph, node)) for node in models}
     compiled = compile_unbatched(session, list({p: p for ps in inlined.values() for p in ps}))

@@ -43,7 +43,13 @@ class Selected:
 
 
 class Workspace:
-    def __init__(self, dbt: loading.DbtProject, settings: Settings, dbt_command: list[str]) -> None:
+    def __init__(
+        self,
+        dbt: loading.DbtProject,
+        settings: Settings,
+        dbt_command: list[str],
+        timings: StrPath | None,
+    ) -> None:
         reader = GraphReader(dbt.manifest, dbt.runs_batches)
         self.dbt = dbt
         self.settings = settings
@@ -60,7 +66,7 @@ class Workspace:
             names_target="target" in options.values,
         )
         self.fingerprints = Fingerprints(dbt.manifest)
-        self.timings = Timings(dbt)
+        self.timings = Timings(dbt, locate(timings, dbt.root) if timings else None)
         self.tests = tuple(reader.tests(dbt.options.skipped_types))
         self._selections: dict[Criteria, Selected] = {}
         self._findings: dict[Node, list[Finding]] = {}
@@ -77,6 +83,7 @@ class Workspace:
         dbt_args: Words | None = None,
         dbt_command: Words | None = None,
         state: StrPath | None = None,
+        timings: StrPath | None = None,
     ) -> Workspace:
         root = find_project(project_dir)
         settings = read_settings(root)
@@ -84,7 +91,12 @@ class Workspace:
         command = shell_words(dbt_command or settings.dbt_command, "--dbt-command") or ["dbt"]
         with as_guest():
             options = DbtOptions.gather(root, words, profiles_dir, target, vars)
-            return cls(loading.load(_with_state(options, state, root), manifest), settings, command)
+            return cls(
+                loading.load(_with_state(options, state, root), manifest),
+                settings,
+                command,
+                timings,
+            )
 
     @classmethod
     def reopen(
@@ -95,6 +107,7 @@ class Workspace:
         vars: str | Mapping[str, Any] | None = None,
         dbt_args: Words | None = None,
         state: StrPath | None = None,
+        timings: StrPath | None = None,
     ) -> Workspace:
         """Parse a job's project as it is now, with the job's options unless others are given."""
         root = Path(launch.project_dir)
@@ -108,7 +121,7 @@ class Workspace:
             dbt = loading.load(options, None)
             if "target" not in options.values and dbt.target != planned_target:
                 dbt = loading.load(options.but(target=planned_target), None)
-            return cls(dbt, read_settings(root), list(launch.dbt_command))
+            return cls(dbt, read_settings(root), list(launch.dbt_command), timings)
 
     def select(self, criteria: Criteria, state: StrPath | None, against: str | None) -> Selected:
         """With no `select` or `selector`, the whole project."""
@@ -118,16 +131,18 @@ class Workspace:
         with as_guest():
             if criteria in self._selections:
                 return self._selections[criteria]
-            given = state or self.dbt.options.values.get("state")
-            folder = locate(str(given), self.dbt.root) if given else None
             listing = selecting.list_nodes(
-                self.dbt, criteria, folder, against or self.settings.against
+                self.dbt, criteria, self.state_folder(state), against or self.settings.against
             )
             selected = self._interpret(criteria, listing, methods)
             # Files and git decide what the state methods select, and either may change.
             if not methods and len(self._selections) < _REMEMBERED_SELECTIONS:
                 self._selections[criteria] = selected
         return selected
+
+    def state_folder(self, state: StrPath | None) -> Path | None:
+        given = state or self.dbt.options.values.get("state")
+        return locate(str(given), self.dbt.root) if given else None
 
     def findings(self, node: Node) -> list[Finding]:
         if node not in self._findings:
@@ -164,12 +179,6 @@ class Workspace:
             for part in listing.unmatched
             if not selecting.state_methods(self.dbt, Criteria(part)) and not criteria.selector
         ]
-        if "state" in methods and ids:
-            message = (
-                "changed SQL affects all of a model's history, and this plan rebuilds only some "
-                "dates. For all of it, plan with --changed NAME"
-            )
-            warnings.append(PlanWarning(None, message, "state_selection"))
         tests = self.tests
         if listing.lists_tests:
             tests = tuple(test for test in tests if test.unique_id in listing.unique_ids)

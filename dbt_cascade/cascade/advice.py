@@ -48,6 +48,15 @@ def by_hand(node: Node, ranges: Ranges, command: str | None) -> str:
     return f"{first}, then {by_planning(node, ranges)} --exclude {quote(node.name)}"
 
 
+def by_rewriting(node: Node, how: str) -> str:
+    if node.keeps_history:
+        return (
+            "it sets `full_refresh: false`, so its history may be gone upstream. Plan with "
+            "--modified --history-from DATE, and give the first date that its sources still hold"
+        )
+    return how
+
+
 def after_parent(origin: Node) -> str:
     return f"it reads what stays stale in {origin.name}: repair that first"
 

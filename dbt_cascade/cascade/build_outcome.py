@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from math import ceil
 
@@ -10,7 +11,7 @@ from dbt_cascade.cascade.advice import AsCommand, plain_dbt
 from dbt_cascade.cascade.doubt import possibly_stale
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.merging import Pace, batches_per_query, untimed
-from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Unplanned
+from dbt_cascade.cascade.outcome import Outcome, PlannedModel, PlanWarning, Stale, Unplanned
 from dbt_cascade.cascade.outlines import Outlines
 from dbt_cascade.cascade.repair_checks import repair_problem
 from dbt_cascade.cascade.repair_choice import Choice, choose, repair_of
@@ -18,8 +19,8 @@ from dbt_cascade.cascade.staleness import left_stale
 from dbt_cascade.cascade.start import Selection, Start
 from dbt_cascade.cascade.walk import Change, walk
 from dbt_cascade.errors import ModelError, RequestError
-from dbt_cascade.time.ranges import DAWN
-from dbt_cascade.time.text import date_or_timestamp
+from dbt_cascade.time.ranges import ALWAYS, DAWN
+from dbt_cascade.time.text import date_or_timestamp, describe_ranges
 
 MAX_BATCHES = 1_000_000
 DEFAULT_MAX_DAYS = 90
@@ -47,7 +48,8 @@ def cascade(
     warnings = (
         *start.warnings,
         *faults,
-        *_cut_by_begin(selection, start),
+        # A catch-up looks at the tables for that, and names only the rows that are there.
+        *(() if start.source == "catch_up" else _cut_by_begin(selection, changes)),
         *expanded_windows(batched, start.asked.duration, max_days),
     )
     planned = {model.unique_id for model in models}
@@ -59,7 +61,11 @@ def cascade(
         if change.ranges and id_ not in planned
     )
     passes_horizon = any(change.passes_horizon for change in changes.values())
-    return Outcome(models, stale, warnings, unplanned=unplanned, passes_horizon=passes_horizon)
+    early = {
+        id_: c.before_begin for id_, c in changes.items() if c.before_begin and id_ in selection.ids
+    }
+    stale = tuple(_up_to_the_horizon(entry, start) for entry in stale)
+    return Outcome(models, stale, warnings, True, unplanned, passes_horizon, early)
 
 
 def expanded_windows(
@@ -140,13 +146,22 @@ def _refuse_too_many_batches(models: tuple[PlannedModel, ...]) -> None:
         )
 
 
-def _cut_by_begin(selection: Selection, start: Start) -> Iterator[PlanWarning]:
-    for node in selection.nodes:
-        if node.kind is Kind.MICROBATCH and node.unique_id in start.causes:
-            begin = node.batch_size.floor(node.begin)
-            if any(DAWN < cause.ranges.start < begin for cause in start.causes[node.unique_id]):
-                message = (
-                    f"nothing before its begin ({date_or_timestamp(begin)}) is built. "
-                    "Move `begin` back to build earlier dates"
-                )
-                yield PlanWarning(node.name, message, "before_begin")
+def _cut_by_begin(selection: Selection, changes: Mapping[str, Change]) -> Iterator[PlanWarning]:
+    """Where the change itself is that early. A lookahead from the first batch always reaches there."""
+    for id_, change in changes.items():
+        if not change.before_begin or id_ not in selection.ids:
+            continue
+        node = selection.graph[id_]
+        begin = node.batch_size.floor(node.begin)
+        if any(cause.ranges and DAWN < cause.ranges.start < begin for cause in change.because):
+            message = (
+                f"the change reaches {describe_ranges(change.before_begin.outline(3), node.grain)}, "
+                f"but dbt builds nothing before its begin ({date_or_timestamp(begin)}). Any rows "
+                "that it holds there stay as they are. Move `begin` back to rebuild them"
+            )
+            yield PlanWarning(node.name, message, "before_begin")
+
+
+def _up_to_the_horizon(entry: Stale, start: Start) -> Stale:
+    past = entry.ranges.clip(DAWN, entry.node.batch_size.ceil(start.horizon))
+    return replace(entry, ranges=past) if past and entry.ranges != ALWAYS else entry

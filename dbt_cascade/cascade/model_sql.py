@@ -15,7 +15,7 @@ from dbt_cascade.sql.links import IDENTITY
 
 THIS = "__this__"
 
-_TABLE = re.compile(r"__(?:batch|window|whole)_(\d+)__", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"__(batch|window|whole)_(\d+)__", re.IGNORECASE)
 _BOUND = re.compile(r"'(2[78]\d\d)-\d\d-\d\d[^']*'")
 
 
@@ -97,6 +97,10 @@ class SqlSource:
         """Whether a plain run of an incremental model may look at its table to see what is new."""
         return True
 
+    def high_water_test(self, graph: Graph, node: Node) -> str | None:
+        """`>` or `>=`, where a plain run takes the rows after the latest event time in its table."""
+        return None
+
     def event_column(self, event_time: str) -> TimeColumn:
         return TimeColumn(event_time.lower())
 
@@ -110,7 +114,7 @@ class SqlSource:
 
 def as_written(fragment: str, parents: list[Node]) -> str:
     """A piece of rendered SQL, with the parents' names and the batch in place of placeholders."""
-    named = _TABLE.sub(lambda match: parents[int(match[1])].name, fragment)
+    named = PLACEHOLDER.sub(lambda match: parents[int(match[2])].name, fragment)
     return _BOUND.sub(_bound_in_words, named).replace(THIS, "this")
 
 

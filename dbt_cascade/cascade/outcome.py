@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from dbt_cascade.cascade.edges import Doubt, Edge, Verdict
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.repair import Repair
-from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.ranges import Ranges, RangesById, Window
 from dbt_cascade.time.text import describe_ranges
 
 Action = Literal["batches", "rebuild", "inline", "repair", "run", "manual"]
-FoundByApply = Literal["columns_differ", "edited", "past_horizon", "not_repaired"]
+FoundByApply = Literal["columns_differ", "edited", "past_horizon", "not_repaired", "before_begin"]
 Reason = (
-    Literal["manual", "not_selected", "anchor", "needs_window", "reads_stale", "time_link_assumed"]
+    Literal["manual", "not_selected", "anchor", "needs_window", "old_code"]
+    | Literal["reads_stale", "time_link_assumed"]
     | FoundByApply
 )
 
@@ -162,3 +163,5 @@ class Outcome:
     unplanned: tuple[Unplanned, ...] = ()
     passes_horizon: bool = False
     """Whether the change may reach batches that have not begun yet."""
+    before_begin: RangesById = field(default_factory=dict)
+    """What it reaches where dbt builds nothing. Only the tables show whether they have rows there."""

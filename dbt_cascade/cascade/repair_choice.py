@@ -15,6 +15,7 @@ from dbt_cascade.cascade.start import ANY_MODEL, Start
 from dbt_cascade.cascade.walk import Change
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, union
+from dbt_cascade.time.text import SECOND
 
 _PERIODS = (Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
 
@@ -44,9 +45,16 @@ def repair_of(graph: Graph, node: Node, start: Start) -> Repair | None:
     """`--repair MODEL=...` comes first, then the model's own block, then a bare `--repair`."""
     if node.kind is not Kind.INCREMENTAL:
         return None
-    declared = node.declaration.repair
     if named := start.repairs.get(node.unique_id):
         return _with_known_vars(graph, node, Repair(named))
+    repair = _usual_repair(graph, node, start)
+    if repair and start.code.rebuilds_all_of(node.unique_id) and not node.keeps_history:
+        return _with_known_vars(graph, node, Repair("full_refresh"))  # Its columns may differ.
+    return repair
+
+
+def _usual_repair(graph: Graph, node: Node, start: Start) -> Repair | None:
+    declared = node.declaration.repair
     if declared and declared.method == "vars":
         return declared
     repair = declared or (Repair(start.repairs[ANY_MODEL]) if ANY_MODEL in start.repairs else None)
@@ -70,12 +78,17 @@ def choose(graph: Graph, start: Start, changes: Mapping[str, Change]) -> dict[st
     """For each incremental model that the change reaches."""
     reached = [graph[id_] for id_, c in changes.items() if c.ranges]
     models = [node for node in reached if node.kind is Kind.INCREMENTAL]
-    new_from = _first_new_dates(graph, start, changes) if models and start.is_daily else {}
+    new_from = _where_plain_runs_go_on(graph, start, changes, models) if start.is_daily else {}
     choices = {}
     for node in models:
-        change, repair = changes[node.unique_id], repair_of(graph, node, start)
-        old = change.handed_on.clip(DAWN, new_from.get(node.unique_id, DUSK))
-        has_new = old != change.ranges
+        id_ = node.unique_id
+        change, repair = changes[id_], repair_of(graph, node, start)
+        old = change.handed_on.clip(DAWN, new_from.get(id_, DUSK))
+        old |= start.corrections(id_) | change.rewritten
+        old = NEVER if start.code.creates(id_) else old  # Its first run builds all of it.
+        has_new = bool(change.ranges - old)
+        if repair is None:  # A comparison has shown that its plain run rebuilt these.
+            old -= start.settled.get(id_, NEVER)
         # A model whose vars name its dates has to be told the new ones too.
         is_told_dates = repair and repair.method == "vars" and repair.has_end and change.handed_on
         if repair and (old or is_told_dates):
@@ -93,19 +106,34 @@ def _with_known_vars(graph: Graph, node: Node, repair: Repair) -> Repair:
     return replace(repair, vars=known.vars if known else ())
 
 
-def _first_new_dates(
-    graph: Graph, start: Start, changes: Mapping[str, Change]
+def _where_plain_runs_go_on(
+    graph: Graph, start: Start, changes: Mapping[str, Change], models: list[Node]
 ) -> dict[str, datetime]:
-    """Where the rows of the new day begin, in each node that only moves forward.
+    """A model that reads itself makes up for missed days. One that goes by the clock does not."""
+    if not models:
+        return {}
+    today = Grain.DAY.floor(start.asked.end - SECOND)
+    yesterday = Grain.DAY.back(today, 1) if start.source == "catch_up" else today
+    last_run = Grain.DAY.floor(start.asked.start)
+    firsts = _first_new_dates(graph, changes, yesterday)
+    if last_run < yesterday:
+        earlier = _first_new_dates(graph, changes, last_run)
+        own = (n.unique_id for n in models if graph.source.goes_on_from_itself(graph, n))
+        firsts.update((id_, earlier[id_]) for id_ in own)
+    return {**firsts, **start.first_new_dates}
 
-    That is before yesterday for a monthly total. It is not for a lookahead, or for dbt's own
+
+def _first_new_dates(
+    graph: Graph, changes: Mapping[str, Change], first_day: datetime
+) -> dict[str, datetime]:
+    """Where the rows that come of the days from `first_day` on begin, in each node.
+
+    That is before that day for a monthly total. It is not for a lookahead, or for dbt's own
     lookback: those write old dates again.
     """
     firsts: dict[str, datetime] = {}
     for id_, change in changes.items():
-        if not change.is_new_day:
-            continue
-        node, dates = graph[id_], [start.asked.start]
+        node, dates = graph[id_], [first_day]
         for cause in change.because:
             if cause.parent and cause.edge and cause.parent.unique_id in firsts:
                 first, relation = firsts[cause.parent.unique_id], cause.edge.relation
@@ -117,7 +145,7 @@ def _first_new_dates(
 
 
 def _days(graph: Graph, node: Node, repair: Repair, change: Change, start: Start) -> Ranges:
-    days = Grain.DAY.cover(change.handed_on)
+    days = Grain.DAY.cover(change.handed_on | change.rewritten)
     if repair.method != "vars":
         return days
     days |= union(_whole_periods(graph, node, days))

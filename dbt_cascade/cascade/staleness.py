@@ -27,18 +27,31 @@ def left_stale(
     """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
     graph = selection.graph
     wrong: dict[str, Ranges] = {}
+    wrong_by_data: dict[str, Ranges] = {}  # A reader that uses no changed code meets only these.
     origins: dict[str, Node] = {}
-    for node in graph:
-        id_, inherited = node.unique_id, NEVER
+
+    def read_from(above: Mapping[str, Ranges], node: Node) -> Ranges:
+        read = NEVER
         for parent_id in node.parents:
-            if parent_id in wrong:
-                inherited |= graph.edge(node, graph[parent_id]).affected_by(wrong[parent_id])
-                origins.setdefault(id_, origins[parent_id])
+            if above.get(parent_id):
+                read |= graph.edge(node, graph[parent_id]).affected_by(above[parent_id])
+                origins.setdefault(node.unique_id, origins[parent_id])
+        return spread(node, read, start)
+
+    for node in graph:
+        id_ = node.unique_id
         change = changes.get(id_, UNTOUCHED)
         reason, own = _unrepaired(node, selection, change, choices.get(id_), start)
         cut_short = _cut_short(graph, node, change, start) if id_ in selection.ids else None
         own |= cut_short[0] if cut_short else NEVER
-        ranges = own | spread(node, inherited, start)
+        by_data = read_from(wrong_by_data, node)
+        ranges = wrong_by_data[id_] = own | by_data
+        old_code = NEVER
+        if start.code.reaches(id_):
+            old_code = _built_by_old_code(node, change, choices.get(id_), start)
+            wrong_by_data[id_] = (own & change.handed_on) | by_data
+            own |= old_code
+            ranges = own | read_from(wrong, node)
         if not ranges:
             continue
         wrong[id_], ranges = ranges, outlines.of_node(node, ranges)
@@ -48,12 +61,21 @@ def left_stale(
             continue
         if cut_short and node.kind is Kind.MICROBATCH:
             yield Stale(node, ranges, "needs_window", cut_short[1])
+        elif old_code:
+            yield Stale(node, ranges, "old_code", advice.by_rewriting(node, start.code.advice))
         elif own and ACTIONS[node.kind] == "manual" and not _has_repair(choices.get(id_)):
             yield _by_hand(graph, Stale(node, ranges, reason, ""), as_command)
         elif own:
             yield Stale(node, ranges, reason, advice.by_planning(node, ranges))
         elif node.is_stored or (node.kind is Kind.VIEW and id_ in selection.ids):
             yield Stale(node, ranges, "reads_stale", advice.after_parent(origins[id_]))
+
+
+def _built_by_old_code(node: Node, change: Change, choice: Choice | None, start: Start) -> Ranges:
+    is_whole = choice and choice.repair and choice.repair.method == "full_refresh"
+    if is_whole or (node.kind is Kind.TABLE and change.ranges):
+        return NEVER
+    return start.code.left.get(node.unique_id, NEVER) - change.ranges
 
 
 def _has_repair(choice: Choice | None) -> bool:
@@ -87,6 +109,8 @@ def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[
 def _unrepaired(
     node: Node, selection: Selection, change: Change, choice: Choice | None, start: Start
 ) -> tuple[Reason, Ranges]:
+    if node.kind in (Kind.VIEW, Kind.SEED) and node.unique_id not in selection.ids:
+        return "not_selected", change.rewritten
     if not node.is_stored or node.kind is Kind.SNAPSHOT or selection.trusts(node, start):
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:

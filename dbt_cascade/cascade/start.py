@@ -1,4 +1,4 @@
-"""The four ways in which a change starts: dates, named changes, the daily default, an anchor."""
+"""Where a change starts: with dates, named changes, the daily default or an anchor."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from dbt_cascade.cascade.advice import changed_flags
+from dbt_cascade.cascade.code_change import CodeChange
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.repair import Method
@@ -19,6 +20,8 @@ from dbt_cascade.time.text import SECOND, date_or_timestamp
 NAMED = "changed"
 """The setting of a cause that the user gave with `--changed`."""
 ANY_MODEL = "*"
+SINCE_LAST_RUN = "new since the last run"
+_YESTERDAY = "yesterday has arrived"
 _OWN_LOOKBACK = "dbt's own lookback"
 
 
@@ -61,7 +64,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Start:
-    source: Literal["explicit", "default_yesterday", "changed"]
+    source: Literal["explicit", "default_yesterday", "changed", "catch_up"]
     asked: Ranges
     horizon: datetime
     """Writes stop at the end of the batch that holds the last instant before this one."""
@@ -77,10 +80,28 @@ class Start:
     """Doubted batches that were compared with their SQL. Those that differed are in `causes`."""
     repairs: Mapping[str, Method] = field(default_factory=dict)
     """What `--repair` gives, by unique id or for `ANY_MODEL`."""
+    unfinished_since: datetime | None = None
+    """Where the new dates of an earlier run began, if it did not finish. They are still new."""
+    first_new_dates: Mapping[str, datetime] = field(default_factory=dict)
+    """Where a plain run goes on, for incremental models whose last row is known."""
+    code: CodeChange = field(default_factory=CodeChange)
 
     @property
     def is_daily(self) -> bool:
-        return self.source == "default_yesterday"
+        """Whether it brings in new dates, beside any correction of older ones."""
+        return self.source in ("default_yesterday", "catch_up")
+
+    def corrections(self, unique_id: str) -> Ranges:
+        """What it gives the node for another reason than that time has passed."""
+        causes = () if unique_id in self.unchanged else self.causes.get(unique_id, ())
+        by_the_clock = SINCE_LAST_RUN, _YESTERDAY, _OWN_LOOKBACK
+        return union(c.ranges for c in causes if not str(c.setting).startswith(by_the_clock))
+
+    def with_found(self, found: Found) -> Start:
+        causes = dict(self.causes)
+        for id_, more in found.causes.items():
+            causes[id_] = (*causes.get(id_, ()), *more)
+        return replace(self, causes=causes, warnings=[*self.warnings, *found.warnings])
 
     def today(self, now: datetime) -> datetime:
         """For `days_back`. The SQL counts from the real date, and a later one only rebuilds more."""
@@ -90,9 +111,8 @@ class Start:
         """A daily plan may also take over older work, or create a table: those are corrections."""
         if not self.is_daily:
             return False
-        causes = () if node.unique_id in self.unchanged else self.causes.get(node.unique_id, ())
-        older = (cause for cause in causes if cause.ranges.clip(DAWN, self.asked.start))
-        return all(str(cause.setting).startswith(_OWN_LOOKBACK) for cause in older)
+        first_new = Grain.DAY.floor(min(self.asked.start, self.unfinished_since or DUSK))
+        return not self.corrections(node.unique_id).clip(DAWN, first_new)
 
 
 @dataclass(frozen=True)
@@ -156,21 +176,26 @@ def from_yesterday(selection: Selection, as_of: datetime) -> Start:
     is_dated = selection.graph.time_columns.followed
     arrived = [node for node in inputs if not selection.layers[node.unique_id] and is_dated(node)]
     causes: dict[str, tuple[Cause, ...]] = {
-        node.unique_id: (Cause(None, yesterday, "yesterday has arrived"),)
+        node.unique_id: (Cause(None, yesterday, _YESTERDAY),)
         for node in [*arrived, *selection.entries]
     }
     for node in selection.nodes:
-        count = node.dbt_lookback
-        if node.kind is Kind.MICROBATCH and count > 1:
-            current = node.batch_size.floor(as_of)
-            earlier = Ranges.between(node.batch_size.back(current, count), current)
-            cause = Cause(None, earlier, f"{_OWN_LOOKBACK} of {count}")
+        if node.kind is Kind.MICROBATCH and node.dbt_lookback > 1:
+            cause = own_lookback(node, as_of, as_of)
             causes[node.unique_id] = (*causes.get(node.unique_id, ()), cause)
     note = (
         f"no dates were given, so yesterday ({date_or_timestamp(yesterday.start)}, UTC) is assumed"
     )
     start = Start("default_yesterday", yesterday, today, causes, note=note)
     return _with_lookup_seeds(start, selection.graph)
+
+
+def own_lookback(node: Node, last_run: datetime, as_of: datetime) -> Cause:
+    """The earlier batches that `dbt build` would have rebuilt in its runs after `last_run`."""
+    grain, count = node.batch_size, node.dbt_lookback
+    current = grain.floor(as_of)
+    first = min(grain.back(current, count), grain.back(grain.floor(last_run), count - 1))
+    return Cause(None, Ranges.between(first, current), f"{_OWN_LOOKBACK} of {count}")
 
 
 def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: datetime) -> Start:

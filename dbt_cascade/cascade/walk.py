@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from dbt_cascade.cascade.code_change import Rewrite
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.start import Start, writable
-from dbt_cascade.time.ranges import DUSK, NEVER, Ranges, union
+from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, union
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,10 @@ class Change:
     """Whether it only comes of a daily plan's new dates, and of no correction of older ones."""
     passes_horizon: bool = False
     """Whether a later horizon could give it more."""
+    rewritten: Ranges = NEVER
+    """What a change of code gives it. That is part of `affected`, and is not handed on."""
+    before_begin: Ranges = NEVER
+    """What it reaches before a microbatch model's `begin`, where dbt builds nothing."""
 
 
 UNTOUCHED = Change(NEVER, NEVER, NEVER, (), NEVER)
@@ -45,7 +50,7 @@ def walk(graph: Graph, start: Start) -> dict[str, Change]:
                 inherited.append(Cause(parent, above.handed_on, graph.edge(node, parent)))
                 affected |= reached
                 is_new_day &= above.is_new_day
-        if own or inherited:
+        if own or inherited or node.unique_id in start.code.rewrites:
             changes[node.unique_id] = _change(node, start, own, inherited, affected, is_new_day)
     return changes
 
@@ -76,6 +81,7 @@ def _change(
 ) -> Change:
     asked = union(cause.ranges for cause in own) if own else NEVER
     passes = node.is_cumulative or any(r and r.end > start.horizon for r in (asked, affected))
+    early = _before_begin(node, asked | affected)
     given, affected = spread(node, asked, start), spread(node, affected, start)
     if node.unique_id in start.pinned and node.kind is Kind.MICROBATCH:
         ranges, because = given, own
@@ -84,4 +90,25 @@ def _change(
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, CUMULATIVE))
     handed_on = affected if node.unique_id in start.unchanged else ranges
-    return Change(given, affected, ranges, because, handed_on, is_new_day, passes)
+    change = Change(given, affected, ranges, because, handed_on, is_new_day, passes, NEVER, early)
+    rewrite = start.code.rewrites.get(node.unique_id)
+    return _rewritten(change, node, rewrite, start) if rewrite else change
+
+
+def _rewritten(change: Change, node: Node, rewrite: Rewrite, start: Start) -> Change:
+    history = spread(node, rewrite.ranges, start)
+    return replace(
+        change,
+        affected=change.affected | history,
+        ranges=change.ranges | history,
+        because=(Cause(None, rewrite.ranges, rewrite.why), *change.because),
+        passes_horizon=True,
+        rewritten=history,
+        before_begin=change.before_begin | _before_begin(node, rewrite.ranges),
+    )
+
+
+def _before_begin(node: Node, ranges: Ranges) -> Ranges:
+    if node.kind is not Kind.MICROBATCH or not ranges or ranges.start >= node.begin:
+        return NEVER
+    return node.batch_size.cover(ranges).clip(DAWN, node.batch_size.floor(node.begin))

@@ -23,6 +23,10 @@ Examples:
     dbt-cascade apply
   Plan and run in one go:
     dbt-cascade apply --changed source:raw.orders=2026-07-01
+  Every night, or as often as you like:
+    dbt-cascade apply --catch-up
+  After a merge:
+    dbt-cascade apply --modified --against HEAD~1
 
 Exit status: 0 finished, 1 work is left, 2 bad input.
 """
@@ -57,6 +61,7 @@ def apply_command(ctx: click.Context, /, **keywords: Any) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that dbt cancels its queries.
     to = Destinations.take(keywords)
+    to.refuse_contradictions()
     if to.output_file == "-":
         raise RequestError("dbt's log goes to stdout. Give --output-file a path.")
     run = Run.read(
@@ -68,4 +73,5 @@ def apply_command(ctx: click.Context, /, **keywords: Any) -> None:
     except StrictError as refusal:
         say(str(refusal), "Nothing was built.")
         ctx.exit(FINDINGS)
-    ctx.exit(0 if applied.is_finished else FINDINGS)
+    is_refused = keywords["strict"] and keywords["catch_up"] and applied.stale
+    ctx.exit(0 if applied.is_finished and not is_refused else FINDINGS)

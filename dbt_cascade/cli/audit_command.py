@@ -42,7 +42,7 @@ _NEED_A_PLAN = (
 @options.format_option
 @options.project_options
 @option("--plan", "Also plan the wrong batches and all that they affect, and write the job.")
-@option("--pretty", "With --plan: print the plan as a tree.")
+@option("--pretty", "With --plan: print a line for every model.")
 @option("-o", "--output-file PATH", "With --plan: the plan JSON. [target/zhao/dbt_plan.json]")
 @option("--html", "With --plan: also write a report to target/zhao/dbt-plan/.")
 @options.job_dir_option
@@ -81,7 +81,7 @@ def audit_command(
         audit_totals(result.models, result.not_compared),
     )
     if plan:
-        deliver(result.plan(**planning), destinations)
+        deliver(result.plan(**planning), destinations, owns_stdout=False)
     elif any(model.curable or model.has_no_table for model in result.models):
         say("To plan the repair, add --plan.")
     ctx.exit(FINDINGS if result.differing or (strict and result.not_judged) else 0)

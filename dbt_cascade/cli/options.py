@@ -49,7 +49,7 @@ selection_options = together(
     option("-s", "--select SELECTOR", "The models to consider, in dbt's syntax.", multiple=True),
     option("--exclude SELECTOR", "Models and tests to leave out.", multiple=True),
     option("--selector NAME", "A selector from selectors.yml."),
-    option("--state DIR", "Earlier artifacts, for state:, result: and source_status:."),
+    option("--state DIR", "Earlier artifacts, for --modified and for selecting by state."),
     option(
         "--against REF",
         "Without --state, compare with the merge base of HEAD and REF. [master, else main]",
@@ -88,8 +88,20 @@ repair_option = option(
 plan_options = together(
     option(
         "--changed NAME[=RANGE]",
-        "A model, seed or source:SRC.TABLE that changed over A, A..B or all time. Repeatable.",
+        "A model, seed or source:SRC.TABLE that changed, as in orders=2026-07-01..2026-07-03, "
+        "orders=2026-09 or orders=-15d. With no dates, all of it. Repeatable.",
         multiple=True,
+    ),
+    option("--catch-up", "Bring the selection up to now: new days, late rows and unfinished work."),
+    option(
+        "--state-file PATH", "Where --catch-up keeps its marks. [.dbt-cascade/catch-up-TARGET.json]"
+    ),
+    option(
+        "--modified", "Rebuild what edits to the code alter, against --state or the git merge base."
+    ),
+    option(
+        "--history-from DATE",
+        "With --modified: rebuild from this date, and name the rest as stale.",
     ),
     option(
         "--changed-since WHEN",
@@ -103,7 +115,13 @@ plan_options = together(
     as_of_option,
     selection_options,
     project_options,
-    option("--pretty", "Print the plan as a tree."),
+    option("--pretty", "Print a line for every model, with its dates and its parents."),
+    option(
+        "--format text|markdown",
+        "Print the plan as a table, or as a comment for a pull request.",
+        type=click.Choice(["text", "markdown"]),
+    ),
+    option("--timings PATH", "A run_results.json from which to take expected times."),
     option(
         "-o", "--output-file PATH", "The plan JSON, or - for stdout. [target/zhao/dbt_plan.json]"
     ),

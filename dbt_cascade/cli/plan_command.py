@@ -18,8 +18,10 @@ Examples:
     dbt-cascade --changed source:raw.orders=2026-07-01 --pretty
   Backfill a week, and all that it affects below:
     dbt-cascade -s orders+ --event-time-start 2026-07-01 --event-time-end 2026-07-07
-  The daily run, for yesterday:
-    dbt-cascade -s tag:daily
+  The nightly run:
+    dbt-cascade apply --catch-up
+  What a pull request would rebuild:
+    dbt-cascade --modified --format markdown
 
 \b
 Other commands, each with its own --help:
@@ -58,14 +60,15 @@ def plan_command(ctx: click.Context, /, **keywords: Any) -> None:
     """Work out which batches of which dbt microbatch models a change reaches, and write the
     job that rebuilds them. Nothing is built until you run `dbt-cascade apply`.
 
-    Say what changed with --changed, or select models and give dates. With no dates, yesterday
-    (UTC) is assumed.
+    Say what changed with --changed, let --catch-up or --modified find that, or select models and
+    give dates. With no dates, yesterday (UTC) is assumed.
     """
     from dbt_cascade.api.shortcuts import plan
     from dbt_cascade.cli.plan_files import Destinations, deliver
 
     destinations = Destinations.take(keywords)
     destinations.discard_older_work()
+    destinations.refuse_contradictions()
     keywords["changed"] = keywords["changed"] or None
     try:
         with working("parsing the project"):

@@ -12,13 +12,13 @@ import click
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.replanning import save
-from dbt_cascade.cli.terminal import nearby
-from dbt_cascade.errors import CascadeError, OutputError, ProjectError, ResumeError
+from dbt_cascade.errors import CascadeError, OutputError, ProjectError, RequestError, ResumeError
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.steps import is_our_script
-from dbt_cascade.files import write_whole
+from dbt_cascade.files import nearby, write_whole
 from dbt_cascade.outputs import summary
 from dbt_cascade.outputs.document import DEFAULT_FILE
+from dbt_cascade.outputs.plan_text import render_table
 from dbt_cascade.project.settings import absolute
 from dbt_cascade.words import say
 
@@ -33,6 +33,7 @@ class Destinations:
     job_dir: str | None = None
     script: str | None = None
     pretty: bool = False
+    format: str | None = None
     html: bool = False
     discard_unfinished: bool = False
 
@@ -42,6 +43,11 @@ class Destinations:
         names = [name for name in cls.__dataclass_fields__ if name in keywords]
         taken = {name: keywords.pop(name) for name in names if name != "project_dir"}
         return cls(keywords.get("project_dir"), **taken)
+
+    def refuse_contradictions(self) -> None:
+        if self.format == "markdown" and (self.pretty or self.output_file == _STDOUT):
+            other = "--pretty" if self.pretty else "--output-file -"
+            raise RequestError(f"--format markdown and {other} both print. Leave out one of them.")
 
     @property
     def given(self) -> dict[str, Any]:
@@ -64,7 +70,13 @@ class Destinations:
             self.job_folder.discard_unless_unfinished()
 
 
-def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool = False) -> None:
+def deliver(
+    plan: Plan,
+    to: Destinations,
+    may_run: bool = True,
+    runs_now: bool = False,
+    owns_stdout: bool = True,
+) -> None:
     folder, job, rows = to.job_folder, None, {}
     try:
         if may_run and plan.outcome.can_run:
@@ -80,8 +92,14 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool =
         with suppress(CascadeError):
             to.discard_older_work()
         raise
-    if to.pretty and plan.models:
-        click.echo(plan, err=to.output_file == _STDOUT)
+    if to.format == "markdown":
+        click.echo(plan.to_markdown(), nl=False)
+    elif (
+        text := str(plan)
+        if to.pretty
+        else plan.outcome.can_run and render_table(plan.outcome, plan.expected)
+    ):
+        click.echo(text, err=to.output_file == _STDOUT or not (to.pretty or owns_stdout))
     if job and not runs_now:
         if plan.left_by_dbt_alone:
             rows["take care"] = plan.left_by_dbt_alone
@@ -90,11 +108,16 @@ def deliver(plan: Plan, to: Destinations, may_run: bool = True, runs_now: bool =
         rows["no job"] = "--strict refuses a plan with warnings"
     if note := plan.origin.start.note:
         say(f"note: {note}")
-    say(*summary.warning_lines(plan.warnings, () if runs_now else plan.stale))
+    say(
+        *map(
+            plan.launch.from_here,
+            summary.warning_lines(plan.warnings, () if runs_now else plan.stale),
+        )
+    )
     say(
         *summary.aligned(
             {
-                **summary.totals_rows(plan.outcome, plan.totals),
+                **summary.totals_rows(plan.outcome, plan.totals, plan.expected),
                 **summary.verify_row(plan.to_verify),
                 **rows,
             }

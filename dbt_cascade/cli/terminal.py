@@ -7,18 +7,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import click
 
 FINDINGS = 1
 
 _CLEAR_LINE = "\r\x1b[K"
-
-
-def nearby(path: Path) -> str:
-    """The path from here, where it is below here."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 @contextmanager

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+from dbt_cascade.cascade.code_change import CodeChange
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.repair import Method
 from dbt_cascade.cascade.start import Start, horizon_of
+from dbt_cascade.execution.catch_up_state import CatchUp
 from dbt_cascade.execution.job_signs import MARK_PREFIX
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.moved_rows import Moved
@@ -47,12 +49,14 @@ class Unfinished:
     unchanged: frozenset[str] = frozenset()
     to_verify: Mapping[str, Ranges] = field(default_factory=dict)
     moved: Moved = field(default_factory=Moved)
+    code: CodeChange = field(default_factory=CodeChange)
+    """The part of the tasks that comes of changed code, and so is not handed on."""
 
     def added_to(self, start: Start) -> Start:
         owed = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
         causes = dict(start.causes)
         for id_, ranges in owed.items():
-            if ranges:
+            if ranges and id_ not in self.code.rewrites:
                 cause = Cause(None, ranges, "left unfinished by an earlier job")
                 causes[id_] = (*causes.get(id_, ()), cause)
         changed = (start.causes.keys() - start.unchanged) | (owed.keys() - self.unchanged)
@@ -61,6 +65,7 @@ class Unfinished:
             start,
             causes=causes,
             repairs={**{k: v for k, v in repairs.items() if v != "vars"}, **start.repairs},
+            code=start.code.with_owed(self.code.rewrites),
             horizon=max(start.horizon, self.horizon),
             unchanged=(start.unchanged | self.unchanged) - changed,
         )
@@ -99,6 +104,7 @@ class Job:
 
     unrepaired: frozenset[str] = frozenset()
     """The ordinary incremental models whose old dates it was to leave as they are."""
+    catch_up: CatchUp | None = None
 
     @cached_property
     def mark(self) -> str:
@@ -110,8 +116,9 @@ class Job:
         """It never moves back, and the daily default stops at the last complete day."""
         if as_of is None:
             return self.start.horizon
+        ends_at_midnight = self.start.source == "default_yesterday"
         return max(
-            self.start.horizon, Grain.DAY.floor(as_of) if self.start.is_daily else horizon_of(as_of)
+            self.start.horizon, Grain.DAY.floor(as_of) if ends_at_midnight else horizon_of(as_of)
         )
 
     def part(self, tasks: Sequence[Task], graph: Graph) -> Job:
@@ -128,6 +135,8 @@ class Job:
                 causes=causes,
                 pinned=self.start.pinned & reaching,
                 unchanged=self.start.unchanged & reaching,
+                first_new_dates={k: v for k, v in self.start.first_new_dates.items() if k in ids},
+                code=self.start.code.of(ids),
             ),
             self.follows_clock,
             Scope(verify=self.scope.verify),
@@ -137,6 +146,11 @@ class Job:
 
     def with_repairs(self, repairs: Mapping[str, Method]) -> Job:
         return replace(self, start=replace(self.start, repairs={**self.start.repairs, **repairs}))
+
+    def with_new_tables(self, unique_ids: Collection[str]) -> Job:
+        start = replace(self.start, code=self.start.code.with_new_tables(unique_ids))
+        built = {id_: ranges for id_, ranges in self.built.items() if id_ not in unique_ids}
+        return replace(self, start=start, built=built)
 
     def in_doubt_again(self) -> Job:
         return replace(self, start=replace(self.start, settled={}), compared={})

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime
-from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.repair import Repair, Var
 from dbt_cascade.cascade.start import Start
 from dbt_cascade.errors import ResumeError
+from dbt_cascade.execution.catch_up_state import CatchUp
 from dbt_cascade.execution.job import Job, Scope, Unfinished
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.moved_rows import Moved
+from dbt_cascade.execution.ranges_document import pairs, pairs_by_id, ranges_by_id, ranges_of
+from dbt_cascade.execution.start_document import code_document, code_of, start_document, start_of
 from dbt_cascade.execution.tasks import Task, TaskKind
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprint
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.time.grain import Grain
-from dbt_cascade.time.ranges import ALWAYS, Ranges, Window, union
+from dbt_cascade.time.ranges import ALWAYS, union
 
 FORMAT_VERSION = 2
 
@@ -30,7 +32,7 @@ _RANGES_BY_ID = ("past_horizon", "built", "to_verify", "compared", "suspect")
 
 
 def to_document(job: Job) -> Document:
-    start, inherited = job.start, job.inherited
+    inherited = job.inherited
     return {
         "format_version": FORMAT_VERSION,
         "was_started": job.was_started,
@@ -39,29 +41,19 @@ def to_document(job: Job) -> Document:
             "tasks": [_task_document(task) for task in inherited.tasks],
             "horizon": inherited.horizon.isoformat(),
             "unchanged": sorted(inherited.unchanged),
-            "to_verify": _pairs_by_id(inherited.to_verify),
+            "to_verify": pairs_by_id(inherited.to_verify),
             "moved": _moved_document(inherited.moved),
+            "code": code_document(inherited.code),
         },
         "created_at": job.created_at.isoformat(),
         "launch": asdict(job.launch.portable()),
         "destination": job.destination and asdict(job.destination),
         "scope": asdict(job.scope),
         "follows_clock": job.follows_clock,
-        "change": {
-            "source": start.source,
-            "asked": pairs(start.asked),
-            "horizon": start.horizon.isoformat(),
-            "causes": {
-                id_: [{"windows": pairs(c.ranges), "setting": str(c.setting)} for c in causes]
-                for id_, causes in start.causes.items()
-            },
-            "pinned": sorted(start.pinned),
-            "unchanged": sorted(start.unchanged),
-            "settled": _pairs_by_id(start.settled),
-            "repairs": start.repairs,
-        },
+        "change": start_document(job.start),
+        "catch_up": job.catch_up and job.catch_up.to_document(Path(job.launch.project_dir)),
         "tasks": [_task_document(task) for task in job.tasks],
-        **{name: _pairs_by_id(getattr(job, name)) for name in _RANGES_BY_ID},
+        **{name: pairs_by_id(getattr(job, name)) for name in _RANGES_BY_ID},
         "moved": _moved_document(job.moved),
         "fingerprints": job.fingerprints,
         "edited": sorted(job.edited),
@@ -77,13 +69,13 @@ def from_document(document: Document) -> Job:
     if document["format_version"] == 1:
         return _from_format_1(document)
     scope, destination = document["scope"], document["destination"]
-    by_id: Document = {name: _ranges_by_id(document[name]) for name in _RANGES_BY_ID}
+    by_id: Document = {name: ranges_by_id(document[name]) for name in _RANGES_BY_ID}
     inherited, named = document["inherited"], document["named_stale"]
     return Job(
         tasks=tuple(map(_task, document["tasks"])),
         launch=_launch(document["launch"]),
         created_at=datetime.fromisoformat(document["created_at"]),
-        start=_start(document["change"]),
+        start=start_of(document["change"]),
         follows_clock=document["follows_clock"],
         scope=Scope(**{**scope, "criteria": scope["criteria"] and Criteria(**scope["criteria"])}),
         destination=destination and Destination(destination["label"], (*destination["digests"],)),
@@ -94,34 +86,32 @@ def from_document(document: Document) -> Job:
             tuple(map(_task, inherited["tasks"])),
             datetime.fromisoformat(inherited["horizon"]),
             frozenset(inherited["unchanged"]),
-            _ranges_by_id(inherited["to_verify"]),
+            ranges_by_id(inherited["to_verify"]),
             _moved(inherited),
+            code_of(inherited["code"]),
         ),
         was_started=document["was_started"],
         edited=frozenset(document["edited"]),
         unrepaired=frozenset(document["unrepaired"]),
         moved=_moved(document),
+        catch_up=document["catch_up"] and CatchUp.from_document(document["catch_up"]),
         **by_id,
     )
 
 
-def pairs(windows: Iterable[Window]) -> list[tuple[str, str]]:
-    return list(map(_pair, windows))
-
-
 def _moved_document(moved: Moved) -> Document:
-    return {"vacated": _pairs_by_id(moved.vacated), "wrong": _pairs_by_id(moved.wrong)}
+    return {"vacated": pairs_by_id(moved.vacated), "wrong": pairs_by_id(moved.wrong)}
 
 
 def _moved(document: Document) -> Moved:
-    return Moved(**{name: _ranges_by_id(each) for name, each in document.get("moved", {}).items()})
+    return Moved(**{name: ranges_by_id(each) for name, each in document.get("moved", {}).items()})
 
 
 def _from_format_1(document: Document) -> Job:
     """It kept no change, so its batches stand for that. Models built whole just run."""
     tasks = tuple(_task({**each, "kind": _kind_in_format_1(each)}) for each in document["tasks"])
     later = {each["unique_id"]: each.get("past_horizon", []) for each in document["tasks"]}
-    past_horizon = _ranges_by_id(later)
+    past_horizon = ranges_by_id(later)
     causes = {
         task.unique_id: (Cause(None, task.ranges | past_horizon[task.unique_id], "planned"),)
         for task in tasks
@@ -150,29 +140,14 @@ def _launch(document: Document) -> Launch:
     return Launch(**fields)
 
 
-def _start(document: Document) -> Start:
-    return Start(
-        document["source"],
-        _ranges(document["asked"]),
-        datetime.fromisoformat(document["horizon"]),
-        {
-            id_: tuple(Cause(None, _ranges(cause["windows"]), cause["setting"]) for cause in causes)
-            for id_, causes in document["causes"].items()
-        },
-        frozenset(document["pinned"]),
-        unchanged=frozenset(document["unchanged"]),
-        settled=_ranges_by_id(document["settled"]),
-        repairs=document["repairs"],
-    )
-
-
 def _task_document(task: Task) -> Document:
     document = {"unique_id": task.unique_id, "name": task.name, "kind": task.kind.value}
     if task.is_test:
         return {**document, "after": task.after}
-    work = {**document, "after": task.after, "windows": pairs(task.ranges)}
+    work: Document = {**document, "after": task.after, "windows": pairs(task.ranges)}
     if task.repair:
         return {**work, "repair": asdict(task.repair), "forward": task.moves_forward_first}
+    work |= {"replaces_table": True} if task.replaces_table else {}
     if task.grain is None:
         return work
     return {
@@ -180,7 +155,6 @@ def _task_document(task: Task) -> Document:
         "batch_size": task.grain.word,
         "batches_per_query": task.batches_per_query,
         "cumulative": task.is_cumulative,
-        "replaces_table": task.replaces_table,
     }
 
 
@@ -191,7 +165,7 @@ def _task(document: Document) -> Task:
         document["name"],
         TaskKind(document["kind"]),
         tuple(document["after"]),
-        _ranges(document["windows"]) if "windows" in document else ALWAYS,
+        ranges_of(document["windows"]) if "windows" in document else ALWAYS,
         Grain.named(document["batch_size"]) if "batch_size" in document else None,
         document.get("batches_per_query", 1),
         document.get("cumulative", False),
@@ -199,20 +173,3 @@ def _task(document: Document) -> Task:
         repair and Repair(repair["method"], tuple(Var(*var) for var in repair["vars"])),
         document.get("forward", False),
     )
-
-
-@lru_cache(maxsize=4096)
-def _pair(window: Window) -> tuple[str, str]:
-    return window.start.isoformat(), window.end.isoformat()
-
-
-def _ranges(bounds: list[list[str]]) -> Ranges:
-    return Ranges(Window(*map(datetime.fromisoformat, pair)) for pair in bounds)
-
-
-def _pairs_by_id(ranges: Mapping[str, Ranges]) -> Document:
-    return {id_: pairs(each) for id_, each in ranges.items()}
-
-
-def _ranges_by_id(document: Mapping[str, list[list[str]]]) -> dict[str, Ranges]:
-    return {id_: _ranges(bounds) for id_, bounds in document.items()}

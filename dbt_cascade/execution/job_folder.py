@@ -50,12 +50,12 @@ class JobFolder:
         return ["retry", "--state", str(self.path), *launch.retry_flags]
 
     def command(self, name: str, launch: Launch) -> str:
-        """`dbt-cascade apply` or `resume` for this job, to run from any folder."""
+        """`dbt-cascade apply` or `resume` for this job, to run from this folder."""
         is_default = self.path == absolute(Path(launch.project_dir, _DEFAULT))
         place = (
             ["--project-dir", launch.project_dir] if is_default else ["--job-dir", str(self.path)]
         )
-        return launch.our_command([name, *place])
+        return launch.from_here(launch.our_command([name, *place]))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -97,7 +97,8 @@ class JobFolder:
             ) from None
         root = self._project(document.get("project", job.launch.project_dir))
         moved = job.moved | self.journal(job).read().moved
-        return replace(job, launch=job.launch.at(root), moved=moved)
+        catch_up = job.catch_up and job.catch_up.at(root)
+        return replace(job, launch=job.launch.at(root), moved=moved, catch_up=catch_up)
 
     def write(self, job: Job) -> None:
         is_theirs = self.file.exists() and not self.holds_job()

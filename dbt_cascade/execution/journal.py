@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from dbt_cascade.errors import OutputError
 from dbt_cascade.execution.moved_rows import Moved
-from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.ranges import ALWAYS, Ranges, Window
 
 APPLY = "apply"
 """The name of a run of `apply`. A run of `dbt retry` goes by dbt's invocation id."""
@@ -32,8 +32,8 @@ class History:
     done: list[Done] = field(default_factory=list)
     failed_tests: set[str] = field(default_factory=set)
     moved: Moved = field(default_factory=Moved)
-    timed: list[tuple[str, Window, float]] = field(default_factory=list)
-    """Each query of a microbatch model, with its seconds."""
+    timed: list[tuple[str, Window | None, float]] = field(default_factory=list)
+    """Each batch, model or test, with its seconds."""
 
 
 class Journal:
@@ -55,9 +55,13 @@ class Journal:
     def start(self, run: str) -> None:
         self._write({"run": run}, before="\n")
 
-    def record(self, unique_id: str, batch: Window | None, seconds: float) -> None:
+    def record(
+        self, unique_id: str, batch: Window | None, seconds: float, is_whole: bool = False
+    ) -> None:
+        """`is_whole` says that the seconds are those of a full refresh."""
         bounds = {"batch": [bound.isoformat() for bound in batch]} if batch else {}
-        self._write({"done": unique_id, **bounds, "seconds": round(seconds, 3)})
+        whole = {"is_whole": True} if is_whole else {}
+        self._write({"done": unique_id, **bounds, "seconds": round(seconds, 3), **whole})
 
     def record_moved(self, unique_id: str, vacated: Ranges, wrong: Ranges) -> None:
         pairs = ([[t.isoformat() for t in window] for window in each] for each in (vacated, wrong))
@@ -81,9 +85,11 @@ class Journal:
             history.failed_tests.add(entry["failed_test"])
         else:
             bounds = [datetime.fromisoformat(bound) for bound in entry.get("batch", ())]
-            history.done.append(Done(entry["done"], Window(*bounds) if bounds else None))
-            if bounds and entry["seconds"]:
-                history.timed.append((entry["done"], Window(*bounds), float(entry["seconds"])))
+            done = Done(entry["done"], Window(*bounds) if bounds else None)
+            history.done.append(done)
+            if entry["seconds"]:
+                timed = ALWAYS.windows[0] if entry.get("is_whole") else done.batch
+                history.timed.append((done.unique_id, timed, float(entry["seconds"])))
 
     def _lines(self) -> Iterator[bytes]:
         with suppress(FileNotFoundError), self._path.open("rb") as file:

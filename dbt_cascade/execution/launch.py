@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+_FOLDERS = ("_PROJECT_DIR", "_PROFILES_DIR")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class Launch:
     def standalone_command(self, args: list[str]) -> str:
         """A shell command that acts on the plan's project and target from any folder."""
         return self.command([*args, *self.step_flags])
+
+    def from_here(self, text: str) -> str:
+        """Commands for this terminal, without the folders that dbt finds by itself."""
+        here = Path.cwd()
+        if here != Path(self.project_dir) or any(name.endswith(_FOLDERS) for name in os.environ):
+            return text
+        profiles = here if (here / "profiles.yml").exists() else Path.home() / ".dbt"
+        for flag in (["--project-dir", str(here)], ["--profiles-dir", str(profiles)]):
+            text = re.sub(rf" {re.escape(shlex.join(flag))}(?![^\s`])", "", text)
+        return text
 
     def our_command(self, args: Sequence[str]) -> str:
         """dbt-cascade is installed beside dbt, so `uv run dbt` makes it `uv run dbt-cascade`."""

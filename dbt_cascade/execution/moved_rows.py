@@ -5,17 +5,15 @@ The journal has them before the write. The next round takes them as part of the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.start import Start
 from dbt_cascade.execution.tasks import Task, TaskKind
-from dbt_cascade.time.ranges import NEVER, Ranges
+from dbt_cascade.time.ranges import NEVER, Ranges, RangesById, joined
 from dbt_cascade.time.text import describe_ranges
-
-RangesById = Mapping[str, Ranges]
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,11 @@ class Moved:
         return bool(self.vacated or self.wrong)
 
     def __or__(self, other: Moved) -> Moved:
-        return Moved(_joined(self.vacated, other.vacated), _joined(self.wrong, other.wrong))
+        return Moved(joined(self.vacated, other.vacated), joined(self.wrong, other.wrong))
 
     @property
     def batches(self) -> RangesById:
-        return _joined(self.vacated, self.wrong)
+        return joined(self.vacated, self.wrong)
 
     def added_to(self, start: Start) -> Start:
         causes = dict(start.causes)
@@ -51,14 +49,14 @@ class Moved:
         self, tasks: Sequence[Task], built: RangesById, planned: Sequence[Task]
     ) -> tuple[tuple[Task, ...], dict[str, Ranges]]:
         """Take the vacated batches as built, unless they were `planned` for another reason."""
-        needed = _joined(self.wrong, {task.unique_id: task.ranges for task in planned})
+        needed = joined(self.wrong, {task.unique_id: task.ranges for task in planned})
         right = {id_: ranges - needed.get(id_, NEVER) for id_, ranges in self.vacated.items()}
         left: dict[str, Task] = {}
         for task in tasks:
             if ranges := task.ranges - right.get(task.unique_id, NEVER):
                 after = tuple(id_ for id_ in task.after if id_ in left or id_ not in right)
                 left[task.unique_id] = replace(task, ranges=ranges, after=after)
-        return tuple(left.values()), _joined(built, right)
+        return tuple(left.values()), joined(built, right)
 
     def owed_beside(self, tasks: Sequence[Task]) -> tuple[Task, ...]:
         """The tasks with these batches added, to say what is left without the project."""
@@ -78,8 +76,3 @@ class Moved:
                     f"warning: the models below {node.name} are left stale over those dates, as "
                     "other tasks build them. Name the dates with `dbt-cascade apply --changed`"
                 )
-
-
-def _joined(one: RangesById, other: RangesById) -> dict[str, Ranges]:
-    both = {id_: one.get(id_, NEVER) | other.get(id_, NEVER) for id_ in (*one, *other)}
-    return {id_: ranges for id_, ranges in both.items() if ranges}

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.repair import EPOCH
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprints
 from dbt_cascade.project.warehouse.tables import Tables
-from dbt_cascade.time.ranges import DAWN, Ranges, Window
+from dbt_cascade.time.ranges import DAWN, DUSK, Ranges, Window
 
 
 def other_destination(
@@ -60,3 +61,14 @@ def built_past_horizon(
     for node in unbuilt((graph[id_] for id_ in spans), tables):
         del spans[node.unique_id]
     return {id_: due[id_] for id_, count in tables.row_counts(spans).items() if count}
+
+
+def built_before_begin(
+    early: Mapping[str, Ranges], graph: Graph, tables: Tables
+) -> dict[str, Ranges]:
+    """Those of these ranges in which a table has rows, as it does after its `begin` has moved on."""
+    found = {id_: late for id_, ranges in early.items() if (late := ranges.clip(EPOCH, DUSK))}
+    for node in unbuilt((graph[id_] for id_ in found), tables):
+        del found[node.unique_id]
+    counts = tables.row_counts({id_: Window(at.start, at.end) for id_, at in found.items()})
+    return {id_: early[id_] for id_, count in counts.items() if count}

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from dbt_cascade.execution.job import Job
-from dbt_cascade.execution.job_document import pairs
 from dbt_cascade.execution.job_signs import ONLY_APPLY
+from dbt_cascade.execution.ranges_document import pairs
 from dbt_cascade.execution.stages import is_one_stage
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.building import RESULTS_SCHEMA, node_result

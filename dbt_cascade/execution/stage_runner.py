@@ -43,6 +43,7 @@ class StageRunner:
         self._failed_queries: set[tuple[str, Window]] = set()
         self._merged_failures: set[str] = set()
         self._finished_runs: set[tuple[str, Run]] = set()
+        self._seconds: dict[str, float] = {}
         self._turn = threading.Lock()
         self._reported_at = time.monotonic()
 
@@ -107,6 +108,7 @@ class StageRunner:
     def _record(self, unique_id: str, batch: Window | None, seconds: float) -> None:
         if unique_id not in self._tasks:  # dbt reports ephemeral models too.
             return
+        self._seconds[unique_id] = seconds
         if unique_id not in self._repairs.runs:
             self._record_built(unique_id, batch, seconds)
         elif run := self._repairs.saw_run(unique_id):
@@ -117,11 +119,15 @@ class StageRunner:
 
     def _record_run(self, unique_id: str, run: Run) -> None:
         self._finished_runs.add((unique_id, run))
+        is_whole = run.method == "full_refresh"
+        seconds = self._seconds[unique_id] / (1 if is_whole else len(run.days.windows) or 1)
         for window in run.days:
-            self._record_built(unique_id, window, 0)
+            self._record_built(unique_id, window, seconds, is_whole)
 
-    def _record_built(self, unique_id: str, batch: Window | None, seconds: float) -> None:
-        self.journal.record(unique_id, batch, seconds)
+    def _record_built(
+        self, unique_id: str, batch: Window | None, seconds: float, is_whole: bool = False
+    ) -> None:
+        self.journal.record(unique_id, batch, seconds, is_whole)
         with self._turn:
             done = Ranges([batch]) if batch else self._tasks[unique_id].ranges
             self._built[unique_id] = self._built.get(unique_id, NEVER) | done

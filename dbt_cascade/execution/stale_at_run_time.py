@@ -8,6 +8,7 @@ from datetime import datetime
 from shlex import quote
 
 from dbt_cascade.cascade import advice
+from dbt_cascade.cascade.code_change import CodeChange
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, Reason, Stale
 from dbt_cascade.cascade.start import Start, horizon_of
@@ -41,6 +42,15 @@ def past_horizon(
     repair = "run `dbt-cascade apply` with a later --as-of"
     for node, ranges in _stored(graph, later, built_there).items():
         yield Stale(node, ranges, "past_horizon", repair)
+
+
+def before_begin(graph: Graph, start: Start, stored: Mapping[str, Ranges]) -> Iterator[Stale]:
+    for id_, ranges in stored.items():
+        node = graph[id_]
+        yield Stale(node, ranges, "before_begin", "move `begin` back, and plan those dates again")
+        read = {c.unique_id: graph.edge(c, node).affected_by(ranges) for c in graph.children(node)}
+        for reader, reached in _stored(graph, start, read).items():
+            yield Stale(reader, reached, "reads_stale", advice.after_parent(node))
 
 
 def of_edits(
@@ -89,6 +99,9 @@ def _stored(graph: Graph, start: Start, wrong: Mapping[str, Ranges]) -> dict[Nod
     causes = {id_: (Cause(None, ranges, "stale"),) for id_, ranges in wrong.items() if ranges}
     if not causes:
         return {}
-    changes = walk(graph, replace(start, causes=causes, pinned=frozenset(), unchanged=frozenset()))
+    changes = walk(
+        graph,
+        replace(start, causes=causes, pinned=frozenset(), unchanged=frozenset(), code=CodeChange()),
+    )
     reached = ((graph[id_], change.ranges) for id_, change in changes.items())
     return {node: ranges for node, ranges in reached if ranges and node.is_stored}

@@ -95,7 +95,8 @@ def build_steps(
 
 def _settings(task: Task, today: datetime) -> list[_Setting]:
     if task.kind is TaskKind.BATCHES:
-        return [_Setting(window) for window in task.ranges]
+        first, *rest = task.ranges
+        return [_Setting(first, is_full_refresh=task.replaces_table), *map(_Setting, rest)]
     return [
         _Setting(
             values=run.values,
@@ -103,7 +104,7 @@ def _settings(task: Task, today: datetime) -> list[_Setting]:
             replaced=(task.unique_id, run.days) if run.method == "replace" else None,
         )
         for run in (runs_of(task, today) if task.repair else ())
-    ] or [_PLAIN]
+    ] or [_Setting(is_full_refresh=task.replaces_table)]
 
 
 def _place(

@@ -36,11 +36,11 @@ class Task:
     ranges: Ranges = ALWAYS
     """The batches to build. For a node that is built whole, the dates that this changes."""
     grain: Grain | None = None
-    """Set where the kind is `BATCHES`. The next three fields matter only there."""
+    """Set where the kind is `BATCHES`. The next two fields matter only there."""
     batches_per_query: int = 1
     is_cumulative: bool = False
     replaces_table: bool = False
-    """Whether its first batch is to take the place of the whole table."""
+    """Whether it is to make a new table: with its first batch, or as a seed with other columns."""
     repair: Repair | None = None
     """Set where the kind is `REPAIR`."""
     moves_forward_first: bool = False

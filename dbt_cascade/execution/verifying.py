@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlannedModel, Stale
 from dbt_cascade.cascade.repair import Repair
 from dbt_cascade.cascade.repair_choice import repair_of
@@ -41,10 +41,10 @@ def to_verify(
     first = DAWN if verify == "all" else Grain.DAY.back(Grain.DAY.ceil(start.horizon), verify)
     doubted: dict[str, Ranges] = {}
     for entry in stale:
-        if not entry.is_doubt or entry.unique_id not in selection.ids:
-            continue
-        if _may_be_rebuilt(entry.node, repair_of(selection.graph, entry.node, start)):
+        if entry.unique_id in selection.ids and _is_worth_comparing(entry, selection.graph, start):
             batches = entry.node.batch_size.cover(entry.ranges.clip(first, DUSK))
+            if entry.node.kind is Kind.INCREMENTAL and batches and batches.end >= start.horizon:
+                batches |= Ranges.between(batches.end, DUSK)  # It may hold rows of later dates.
             doubted[entry.unique_id] = doubted.get(entry.unique_id, NEVER) | batches
     return {id_: ranges for id_, ranges in doubted.items() if ranges}
 
@@ -67,7 +67,21 @@ def guessed(models: Iterable[PlannedModel], start: Start, verify: Verify | None)
 
 
 def _or_default(verify: Verify | None, start: Start) -> Verify:
-    return verify or (_DAYS_IN_A_DAILY_PLAN if start.is_daily else "all")
+    """A daily plan compares its last days, and back to the oldest correction that it holds."""
+    if verify or not start.is_daily:
+        return verify or "all"
+    corrections = filter(None, map(start.corrections, start.causes))
+    oldest = min(start.asked.start, *(ranges.start for ranges in corrections), DUSK)
+    days = (Grain.DAY.ceil(start.horizon) - Grain.DAY.floor(oldest)).days
+    return "all" if oldest == DAWN else max(days, _DAYS_IN_A_DAILY_PLAN)
+
+
+def _is_worth_comparing(entry: Stale, graph: Graph, start: Start) -> bool:
+    """Many incremental models take in late rows by themselves. Only their rows can show that."""
+    node = entry.node
+    if start.is_daily and entry.reason == "manual" and node.kind is Kind.INCREMENTAL:
+        return node.declaration.audit and graph.event_time(node) is not None
+    return entry.is_doubt and _may_be_rebuilt(node, repair_of(graph, node, start))
 
 
 def _may_be_rebuilt(node: Node, repair: Repair | None) -> bool:

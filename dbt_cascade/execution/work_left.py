@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from dbt_cascade.cascade.code_change import CodeChange, Rewrite
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.start import Start
 from dbt_cascade.cascade.walk import spread
@@ -53,7 +54,7 @@ def remaining(job: Job, done: Iterable[Done], as_of: datetime | None) -> Job:
 def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfinished:
     """For a plan, whose own cascade will find what was built on a hole."""
     built, rest = built_by(job, done), remaining(job, done, as_of)
-    tasks = (replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks)
+    tasks = [replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks]
     last = max((task.ranges.end for task in rest.tasks if task.grain), default=DAWN)
     return Unfinished(
         tuple(tasks),
@@ -61,6 +62,18 @@ def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfini
         job.start.unchanged,
         job.to_verify,
         job.moved,
+        _code_left(job.start, tasks, built),
+    )
+
+
+def _code_left(start: Start, tasks: Sequence[Task], built: Mapping[str, Ranges]) -> CodeChange:
+    """Where rows have changed as well, what is left has to be handed on like any change."""
+    if start.causes.keys() - start.unchanged:
+        return CodeChange()
+    left = start.code.of({task.unique_id for task in tasks if task.ranges}).rewrites
+    begun = (task for task in tasks if task.unique_id in left and built.get(task.unique_id))
+    return CodeChange(
+        {**left, **{t.unique_id: Rewrite(left[t.unique_id].why, t.ranges) for t in begun}}
     )
 
 

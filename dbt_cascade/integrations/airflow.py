@@ -11,7 +11,7 @@ from airflow.sdk import BaseOperator, Param, TaskGroup
 
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
 from dbt_cascade.execution.subprocess_run import DbtRun
-from dbt_cascade.integrations.pipeline import PARAMETERS, Pipeline
+from dbt_cascade.integrations.pipeline import DONE, PARAMETERS, Pipeline
 from dbt_cascade.integrations.task_graph import Narrowing
 from dbt_cascade.project.settings import StrPath
 from dbt_cascade.words import some_of
@@ -62,7 +62,11 @@ def cascade_task_group(
             )
             tasks[name].set_upstream([tasks[other] for other in after] or plan)
         # Without it, a last model that has no work would skip whatever follows the group.
-        done = EmptyOperator(task_id="done", trigger_rule="none_failed_min_one_success")
+        last: dict[str, Any] = {"task_id": DONE, "trigger_rule": "none_failed_min_one_success"}
+        if pipeline.catches_up:
+            done = CascadeFinishOperator(pipeline=pipeline, plan_task_id=plan.task_id, **last)
+        else:
+            done = EmptyOperator(**last)
         done.set_upstream(
             [plan, *(task for task in tasks.values() if not task.downstream_task_ids)]
         )
@@ -124,3 +128,15 @@ class CascadeBuildOperator(BaseOperator):  # type: ignore[misc]
     def on_kill(self) -> None:
         if self._run:
             self._run.stop()
+
+
+class CascadeFinishOperator(BaseOperator):  # type: ignore[misc]
+    """Writes in the state file that a catch-up has succeeded."""
+
+    def __init__(self, *, pipeline: Pipeline, plan_task_id: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._pipeline = pipeline
+        self._plan_task_id = plan_task_id
+
+    def execute(self, context: Any) -> None:
+        self._pipeline.finish(context["ti"].xcom_pull(self._plan_task_id, key=self.task_id))

@@ -9,7 +9,7 @@ from dateutil.parser import isoparse
 
 from dbt_cascade.errors import RequestError
 from dbt_cascade.execution.subprocess_run import DbtRun
-from dbt_cascade.integrations.pipeline import PARAMETERS, Pipeline
+from dbt_cascade.integrations.pipeline import DONE, PARAMETERS, Pipeline
 from dbt_cascade.integrations.task_graph import Narrowing
 from dbt_cascade.project.settings import StrPath
 
@@ -42,6 +42,8 @@ def cascade_job(
         done: dict[str, Any] = {}
         for task, after in pipeline.tasks.after.items():
             done[task] = build.alias(task)(jobs, after=[done[other] for other in after])
+        if pipeline.catches_up:
+            _finish_op(f"{name}_done", pipeline).alias(DONE)(jobs, after=list(done.values()))
 
     return dg.job(name=name, **(job_args or {}))(wire)
 
@@ -74,3 +76,10 @@ def _build_op(name: str, pipeline: Pipeline) -> dg.OpDefinition:
             DbtRun(job, pipeline.project_dir).run(context.log.info)
 
     return dg.op(name=name, ins={"after": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))(build)
+
+
+def _finish_op(name: str, pipeline: Pipeline) -> dg.OpDefinition:
+    def finish(jobs: dict[str, Any]) -> None:
+        pipeline.finish(jobs.get(DONE))
+
+    return dg.op(name=name, ins={"after": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))(finish)

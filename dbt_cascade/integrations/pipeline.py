@@ -9,6 +9,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, Protocol
 
+from dbt_cascade.api.catching_up import owed_elsewhere, record_start
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.preparing import Prepared, prepare
@@ -16,7 +17,9 @@ from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request
 from dbt_cascade.api.shortcuts import LOAD_KEYWORDS, split_keywords
 from dbt_cascade.api.workspace import Workspace
+from dbt_cascade.cascade.catching_up import Debt
 from dbt_cascade.errors import RequestError, suggestion
+from dbt_cascade.execution.catch_up_state import CatchUp
 from dbt_cascade.execution.job_document import to_document
 from dbt_cascade.integrations.task_graph import Narrowing, TaskGraph
 from dbt_cascade.outputs import summary
@@ -34,6 +37,9 @@ PARAMETERS: dict[str, tuple[type, str]] = {
     "exclude": (str, "Models and tests to leave out."),
 }
 """What one run can ask for, with its type and its help. Each is a keyword of `plan()`."""
+
+DONE = "done"
+"""The task that ends a run."""
 
 _PLAN_KEYWORDS = signature(Project.plan).parameters.keys() - {"self", "as_of", "compat"}
 
@@ -82,11 +88,27 @@ class Pipeline:
             prepared = prepare(workspace, replace(asked.to_job(), follows_clock=True), (), now)
         _report(asked, prepared, log)
         jobs = self.tasks.split(prepared.job, workspace.graph)
-        return {name: to_document(job) for name, job in jobs.items()}
+        documents = {name: to_document(job) for name, job in jobs.items()}
+        if catch_up := prepared.job.catch_up:
+            record_start(prepared)
+            state = replace(catch_up.state, debt=catch_up.state.debt | owed_elsewhere(prepared))
+            documents[DONE] = replace(catch_up, state=state).to_document(self.project_dir)
+        return documents
+
+    @property
+    def catches_up(self) -> bool:
+        return bool(self.options.get("catch_up"))
+
+    def finish(self, document: Mapping[str, Any] | None) -> None:
+        """Once every task has succeeded. Until then the state file owes all of the run's work."""
+        if document:
+            CatchUp.from_document(document).at(self.project_dir).record(Debt())
 
     def _options_with(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         asked = {name: parameters[name] for name in PARAMETERS if parameters.get(name)}
         options = {**self.options, **asked}
+        if asked.keys() & {"event_time_start", "event_time_end", "changed"}:  # It is a repair.
+            options = {k: v for k, v in options.items() if k not in ("catch_up", "state_file")}
         if "select" in asked:
             options.pop("selector", None)
         if not options.get("select") and not options.get("selector"):
@@ -107,6 +129,6 @@ def _report(asked: Plan, prepared: Prepared, log: Logger) -> None:
         for line in summary.warning_lines((), [stale]):
             log.warning(line.removeprefix("warning: "))
     for label, total in summary.totals_rows(
-        replace(plan.outcome, stale=prepared.stale), plan.totals
+        replace(plan.outcome, stale=prepared.stale), plan.totals, plan.expected
     ).items():
         log.info(f"{label}: {total}")

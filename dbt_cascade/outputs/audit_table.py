@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dbt_cascade.outputs.audit_result import ModelAudit
+from dbt_cascade.outputs.plan_text import columns
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted, some_of
@@ -15,10 +16,7 @@ _ALIGNMENTS = "<<>>><"
 
 
 def render_audit(models: Sequence[ModelAudit]) -> str:
-    rows = [_HEADINGS, *map(_cells, models)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{align}{width}" for align, width in zip(_ALIGNMENTS, widths, strict=True)]
-    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
+    return columns([_HEADINGS, *map(_cells, models)], _ALIGNMENTS)
 
 
 def verdict(model: ModelAudit) -> str:

@@ -18,6 +18,7 @@ from dbt_cascade.cascade.outcome import (
     Stale,
     Unplanned,
 )
+from dbt_cascade.execution.expected import Expected
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
@@ -36,10 +37,20 @@ def plan_document(
     totals: Totals,
     steps: Sequence[Step],
     to_verify: Sequence[NodeRanges],
+    expected: Expected | None,
 ) -> dict[str, Any]:
+    metadata, seconds = (
+        _metadata(origin, launch, outcome, totals),
+        expected.models if expected else {},
+    )
+    if expected:
+        metadata |= {
+            "expected_seconds": round(expected.seconds, 1),
+            "untimed_models": expected.untimed,
+        }
     return {
-        "metadata": _metadata(origin, launch, outcome, totals),
-        "models": [_model(model) for model in outcome.models],
+        "metadata": metadata,
+        "models": [_model(model, seconds.get(model.unique_id)) for model in outcome.models],
         "unplanned": [_unplanned(node) for node in outcome.unplanned],
         "stale": [_stale(entry) for entry in outcome.stale],
         "verify": [_dated(model) for model in to_verify],
@@ -88,7 +99,7 @@ def _metadata(origin: Origin, launch: Launch, outcome: Outcome, totals: Totals) 
     }
 
 
-def _model(model: PlannedModel) -> dict[str, Any]:
+def _model(model: PlannedModel, seconds: float | None) -> dict[str, Any]:
     window = model.node.declaration.window
     return {
         "name": model.name,
@@ -104,6 +115,7 @@ def _model(model: PlannedModel) -> dict[str, Any]:
         "batch_size": model.node.grain.word if model.node.grain else None,
         "batch_count": model.batch_count,
         "query_count": model.query_count,
+        **({} if seconds is None else {"expected_seconds": round(seconds, 2)}),
         "windows": windows_document(model.ranges),
         **_span(model.ranges),
         "because": [_cause(cause) for cause in model.because],

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from dbt_cascade.cascade.outcome import NodeRanges, Outcome, PlanWarning, Stale
+from dbt_cascade.execution.expected import Expected
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.retry_file import can_retry
 from dbt_cascade.execution.tasks import Task, amount_of
+from dbt_cascade.files import nearby
+from dbt_cascade.outputs.plan_text import dates_in_brief
 from dbt_cascade.outputs.totals import Totals
-from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
-from dbt_cascade.time.text import describe_ranges
+from dbt_cascade.time.ranges import DAWN, DUSK
 from dbt_cascade.words import counted, some_of
 
 _LONGEST_MESSAGE = 300
 _MOST_STALE_LINES = 20
 _STALE_WORDS = {
-    "manual": "left stale over {}, as dbt cannot rebuild its old dates",
+    "manual": "left stale over {}, as its old dates are not rebuilt",
     "not_selected": "left stale over {}, as it is outside the selection",
     "anchor": "left stale over {}, as the anchor does not read those batches",
     "needs_window": "left stale over {}",
+    "old_code": "left stale over {}, as its rows there come from code that has changed",
     "reads_stale": "left stale over {}",
     "time_link_assumed": "may be stale over {}",
     "columns_differ": "left stale, as its table cannot hold what its SQL gives",
     "edited": "may be stale over {}",
+    "before_begin": "left stale over {}, as dbt builds nothing before its begin",
     "not_repaired": "left stale over {}",
     "past_horizon": "left stale over {}, as those batches are after --as-of",
 }
@@ -36,14 +41,18 @@ def warning_lines(warnings: Sequence[PlanWarning], stale: Sequence[Stale] = ()) 
         by_code.setdefault(warning.code, []).append(warning)
     for first, *rest in by_code.values():
         yield f"warning: {first}{_likewise([other.model or other.message for other in rest])}"
-    for reason, words in _STALE_WORDS.items():
+    for reason in _STALE_WORDS:
         if entries := [entry for entry in stale if entry.reason == reason]:
             entry = entries[0]
-            message = f"{words.format(_briefly(entry))}: {entry.repair}"
+            message = stale_in_words(entry)
             yield f"warning: {entry.name}: {message}{_likewise([e.name for e in entries[1:]])}"
 
 
-def totals_rows(outcome: Outcome, totals: Totals) -> dict[str, str]:
+def stale_in_words(entry: Stale) -> str:
+    return f"{_STALE_WORDS[entry.reason].format(dates_in_brief(entry))}: {entry.repair}"
+
+
+def totals_rows(outcome: Outcome, totals: Totals, expected: Expected | None) -> dict[str, str]:
     if not outcome.can_run:
         return {}
     rows = {"planned": "nothing: the change reaches no selected model"}
@@ -58,6 +67,7 @@ def totals_rows(outcome: Outcome, totals: Totals) -> dict[str, str]:
         if wide != (totals.queries, totals.days_read):
             queries, days = counted(wide[0], "query"), counted(wide[1], "day")
             rows["cost"] += f" (one wide window: {queries}, {days})"
+    rows |= {"time": str(expected)} if expected else {}
     return {**rows, "left stale": _stale_total(outcome.stale)}
 
 
@@ -74,7 +84,13 @@ def amount_to_compare(models: Sequence[NodeRanges]) -> str:
 
 
 def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:
-    retry = job.launch.command(folder.retry_args(job.launch))
+    here = [
+        nearby(folder.path) if w == str(folder.path) else w for w in folder.retry_args(job.launch)
+    ]
+    is_in_project = Path.cwd() == Path(job.launch.project_dir)
+    retry = job.launch.from_here(
+        job.launch.command(here if is_in_project else folder.retry_args(job.launch))
+    )
     with_dbt = {"dbt alone": retry} if can_retry(job) else {}
     return {**with_dbt, "run it with": folder.command("apply", job.launch)}
 
@@ -86,11 +102,15 @@ def applied_lines(
     stale: Sequence[Stale],
     failures: Mapping[str, str],
     command: str,
+    is_catch_up: bool,
 ) -> Iterator[str]:
+    after_correcting = (
+        "the next --catch-up builds them again" if is_catch_up else "name them with --changed"
+    )
     for name, message in failures.items():
         yield f"failed: {name}: {' '.join(message.split())[:_LONGEST_MESSAGE]}"
     if any(task.is_test and task.name in failures for task in left):
-        yield "note: if you correct the rows that a test failed on, name them with --changed"
+        yield f"note: if you correct the rows that a test failed on, {after_correcting}"
     for entry in stale[:_MOST_STALE_LINES]:
         yield from warning_lines((), [entry])
     if rest := [entry.name for entry in stale[_MOST_STALE_LINES:]]:
@@ -124,7 +144,3 @@ def aligned(rows: Mapping[str, str]) -> Iterator[str]:
 
 def _likewise(names: Sequence[str]) -> str:
     return f" (likewise {some_of(names)}; the plan JSON has each)" if names else ""
-
-
-def _briefly(entry: Stale) -> str:
-    return some_of([describe_ranges(Ranges([w]), entry.node.grain) for w in entry.windows])

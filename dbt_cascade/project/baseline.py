@@ -3,24 +3,42 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dbt_cascade.errors import RequestError
 from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.options import DbtOptions
 from dbt_cascade.project.runner import invoke
 
 _DEFAULT_REFS = ("master", "main", "origin/master", "origin/main")
 _PACKAGE_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml")
+_VERSIONS_TRIED = 30
 _OR_STATE = "or give a folder of artifacts with --state."
 
 
 def parse_merge_base(project: DbtProject, against: str | None, folder: Path) -> Path:
     """Return a state folder, inside `folder`, that holds the merge base's manifest.json."""
+    options, commit = check_out_merge_base(project, against, folder)
+    state = Path(str(options.values["target_path"]))
+    invoke(
+        ["parse", *options.for_loading(), "--write-json", f"--target-path={state}"],
+        f"parse the merge base {commit[:10]}",
+    )
+    return state
+
+
+def check_out_merge_base(
+    project: DbtProject, against: str | None, folder: Path
+) -> tuple[DbtOptions, str]:
+    """Return the options with which to parse it inside `folder`, and its commit."""
     top = _git(project.root, "rev-parse", "--show-toplevel")
     if top is None:
         raise RequestError(
-            f"'state:' needs something to compare with, and {project.root} is not in a git "
+            f"there is no earlier version to compare with, as {project.root} is not in a git "
             f"repository. Run from a clone, {_OR_STATE}"
         )
     repository, tree = Path(top).resolve(), folder / "tree"
@@ -32,17 +50,17 @@ def parse_merge_base(project: DbtProject, against: str | None, folder: Path) -> 
             f"the project did not exist at the merge base {commit[:10]}. "
             f"Name a later ref with --against, {_OR_STATE}"
         )
-    flags = project.options.but(project_dir=str(old_root)).for_loading()
+    state = folder / "state"
+    options = project.options.but(project_dir=str(old_root), target_path=str(state))
     if _has_same_packages(project.root, old_root):
         _link_packages(project, old_root, repository, tree)
     else:
-        invoke(["deps", *flags], f"install the packages of the merge base {commit[:10]}")
-    state = folder / "state"
-    invoke(
-        ["parse", *flags, "--write-json", f"--target-path={state}"],
-        f"parse the merge base {commit[:10]}",
-    )
-    return state
+        doing = f"install the packages of the merge base {commit[:10]}"
+        invoke(["deps", *options.for_loading()], doing)
+    state.mkdir()
+    with suppress(OSError):  # Few files differ, so dbt need parse only those.
+        shutil.copyfile(project.parse_cache, state / project.parse_cache.name)
+    return options, commit
 
 
 def _merge_base(repository: Path, against: str | None) -> str:
@@ -97,14 +115,27 @@ def _link_packages(project: DbtProject, old_root: Path, repository: Path, tree: 
             link.symlink_to(source)
 
 
+def versions_in_git(file: Path) -> Iterator[bytes]:
+    """The file as its latest commits left it, newest first. There are none outside a clone."""
+    if shutil.which("git") is None:
+        return
+    log = _git(file.parent, "log", "--all", f"-{_VERSIONS_TRIED}", "--format=%H", "--", file.name)
+    for commit in (log or "").split():
+        if content := _git_output(file.parent, "cat-file", "--filters", f"{commit}:./{file.name}"):
+            yield content
+
+
 def _git(folder: Path, *args: str, **variables: str) -> str | None:
-    """The command's output, or None if it fails."""
+    output = _git_output(folder, *args, **variables)
+    return None if output is None else os.fsdecode(output).strip()
+
+
+def _git_output(folder: Path, *args: str, **variables: str) -> bytes | None:
+    """None if the command fails."""
     try:
         finished = subprocess.run(
             ["git", *args], cwd=folder, env={**os.environ, **variables}, capture_output=True
         )
     except FileNotFoundError:
-        raise RequestError(
-            f"'state:' needs git to find the merge base. Install it, {_OR_STATE}"
-        ) from None
-    return None if finished.returncode else os.fsdecode(finished.stdout).strip()
+        raise RequestError(f"finding the merge base needs git. Install it, {_OR_STATE}") from None
+    return None if finished.returncode else finished.stdout

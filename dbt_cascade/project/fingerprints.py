@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # A comment may hold a Jinja tag that still runs, and a string may look like a comment.
 _COMMENT = re.compile(r"""('[^']*'|"[^"]*")|\{#.*?#\}|--[^\n{]*(?=\n|\Z)|/\*[^{]*?\*/""", re.DOTALL)
+_QUOTED = re.compile(r"""('[^'\n]*'|"[^"\n]*")""")
 _SHAPES_ROWS = ("materialized", "incremental_strategy", "event_time", "batch_size", "unique_key")
 
 
@@ -53,7 +54,7 @@ class Fingerprints:
 
 def _own_parts(node: Any) -> tuple[object, ...]:
     if node.resource_type == "macro":
-        return (_bare(node.macro_sql),)
+        return (without_comments(node.macro_sql),)
     if node.resource_type == "seed":
         return (node.checksum.checksum,)
     config = node.config
@@ -61,12 +62,14 @@ def _own_parts(node: Any) -> tuple[object, ...]:
     settings = block.items() if isinstance(block, dict) else ()
     window = sorted(str(setting) for setting in settings if str(setting[0]).startswith("look"))
     return (
-        _bare(node.raw_code),
+        without_comments(node.raw_code),
         window,
         *(str(getattr(config, name, None)) for name in _SHAPES_ROWS),
     )
 
 
-def _bare(text: str) -> str:
+def without_comments(text: str) -> str:
+    """And without layout. Quoted text stays as it is."""
     has_comment = "--" in text or "/*" in text or "{#" in text
-    return " ".join((_COMMENT.sub(r"\1", text) if has_comment else text).split())
+    parts = _QUOTED.split(_COMMENT.sub(r"\1 ", text) if has_comment else text)
+    return "".join(p if n % 2 else " ".join(p.split()) for n, p in enumerate(parts))

@@ -48,9 +48,17 @@ class DbtProject:
     """dbt's RuntimeConfig."""
 
     @property
+    def threads(self) -> int:
+        return _threads(self.options, self.config.threads)
+
+    @property
     def cache_dir(self) -> Path | None:
         """Where we keep what we have worked out, for the next run."""
         return None if _holds_state(self.options, self.target_dir) else self.target_dir / "zhao"
+
+    @property
+    def parse_cache(self) -> Path:
+        return _parse_folder(self.options, self.target_dir) / PARSE_CACHE
 
     @cached_property
     def manifest_without_tests(self) -> Manifest:
@@ -138,12 +146,16 @@ def _cache_folder(options: DbtOptions, target_dir: Path) -> Path | None:
     """
     if _holds_state(options, target_dir):
         return None
-    folder = target_dir if "target" in options.values else target_dir / "zhao" / "parse"
+    folder = _parse_folder(options, target_dir)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / PARSE_CACHE).exists():
             shutil.copyfile(target_dir / PARSE_CACHE, folder / PARSE_CACHE)
     return folder if os.access(folder, os.W_OK) else None
+
+
+def _parse_folder(options: DbtOptions, target_dir: Path) -> Path:
+    return target_dir if "target" in options.values else target_dir / "zhao" / "parse"
 
 
 def _holds_state(options: DbtOptions, target_dir: Path) -> bool:
@@ -160,7 +172,7 @@ def _read_manifest(path: Path) -> Manifest:
     except Exception as error:  # dbt lets errors of every type out of a broken file.
         raise ProjectError(
             f"{path} is not a manifest that dbt can read. Write it again with `dbt parse`, or "
-            f"leave out --manifest. ({explain(error)[:300]})"
+            f"leave out the option that names it. ({explain(error)[:300]})"
         ) from None
 
 

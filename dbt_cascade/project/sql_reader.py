@@ -7,7 +7,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import count
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import (
+    PLACEHOLDER,
     THIS,
     ModelSql,
     Query,
@@ -105,7 +106,7 @@ class SqlReader(SqlSource):
             from dbt_cascade.project.date_vars import find_date_vars
 
             def render(values: Mapping[str, Any]) -> Rendering:
-                return self._render(graph, node, incremental=True, vars=values)
+                return self.rendering(graph, node, incremental=True, vars=values)
 
             return find_date_vars(render, self._adapter.type(), columns)
 
@@ -114,12 +115,26 @@ class SqlReader(SqlSource):
 
     def goes_on_from_itself(self, graph: Graph, node: Node) -> bool:
         def find() -> bool:
-            rendering = self._render(graph, node, incremental=True)
+            rendering = self.rendering(graph, node, incremental=True)
             own_name = self._manifest.nodes[node.unique_id].identifier
             names_itself = (THIS in s.sql or own_name in s.sql for s in rendering.statements)
             return rendering.asks_warehouse or any(names_itself)
 
         return not node.code.text or bool(self.remember("this", node, find))
+
+    def high_water_test(self, graph: Graph, node: Node) -> str | None:
+        column = graph.time_columns.of(node)
+
+        def find() -> str | None:
+            from dbt_cascade.sql.high_water import high_water_test
+
+            statements = self.rendering(graph, node, incremental=True).statements
+            if column is None or not statements:
+                return None
+            return high_water_test(statements[0].sql, self._adapter.type(), THIS, column.name)
+
+        test: str | None = self.remember("high_water", node, find, column and column.name)
+        return test
 
     def event_column(self, event_time: str) -> TimeColumn:
         if event_time not in self._event_columns:
@@ -153,10 +168,21 @@ class SqlReader(SqlSource):
     def _macro_texts(self) -> MacroTexts:
         return MacroTexts(self._manifest)
 
-    def _render(self, graph: Graph, node: Node, **how: Any) -> Rendering:
+    def rendering(self, graph: Graph, node: Node, **how: Any) -> Rendering:
         tables = (self._tables.of(graph, parent).table for parent in graph.parents(node))
         columns = [table.columns if table.is_complete else None for table in tables]
-        return self._renderer.render(node, columns, **how)
+        return self._renderer.render(node, columns, spare_vars=_spare_vars(node), **how)
+
+    def inputs(self, graph: Graph, node: Node, sql: str) -> dict[str, Table]:
+        """What is known of each parent that rendered SQL names, by that name."""
+        return {
+            way.table(position): batch_filtered(
+                graph, node, parent, self._tables.of(graph, parent).table, way
+            )
+            for position, parent in enumerate(graph.parents(node))
+            for way in Way
+            if way.table(position) in sql
+        }
 
     def _if_unchanged(self, node: Node, key: str) -> str | None:
         """The last reading, if the Jinja would surely give the same SQL again."""
@@ -171,33 +197,23 @@ class SqlReader(SqlSource):
     def _read(self, graph: Graph, node: Node, key: str) -> str:
         if next(self._readings) % _READINGS_BETWEEN_COLLECTIONS == 0:
             gc.collect(0)  # Syntax trees are cycles, and the command line runs with no collector.
-        parents = graph.parents(node)
-        tables = [self._tables.of(graph, parent).table for parent in parents]
-        rendering = self._render(graph, node, spare_vars=_spare_vars(node))
+        rendering = self.rendering(graph, node)
         id_, statements = node.unique_id, rendering.statements
         sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
         text = self._cache.get("read", id_, sql_key)
-        text = text or json.dumps(self._as_json(graph, node, tables, rendering))
+        text = text or json.dumps(self._as_json(graph, node, rendering))
         self._cache.put("read", id_, sql_key, text)
         # SQL that follows the clock, or dbt's graph, is rendered every time.
         stamp = self._env_stamp(sorted(rendering.env_vars))
         self._cache.put("rendered", id_, key if rendering.is_steady else "", stamp)
         return text
 
-    def _as_json(
-        self, graph: Graph, node: Node, tables: Sequence[Table], rendering: Rendering
-    ) -> list[Any]:
+    def _as_json(self, graph: Graph, node: Node, rendering: Rendering) -> list[Any]:
         queries = []
         for statement in rendering.statements:
-            inputs = {
-                (position, way): batch_filtered(graph, node, parent, tables[position], way)
-                for position, parent in enumerate(graph.parents(node))
-                for way in Way
-                if way.table(position) in statement.sql
-            }
-            named = tuple((way.table(position), table) for (position, way), table in inputs.items())
-            reading = _read_once(scrub(statement.sql), self._adapter.type(), named)
-            ways = [(position, way.value) for position, way in inputs]
+            inputs = self.inputs(graph, node, statement.sql)
+            reading = _read_once(scrub(statement.sql), self._adapter.type(), tuple(inputs.items()))
+            ways = [(int(at), way) for name in inputs for way, at in PLACEHOLDER.findall(name)]
             queries.append([reading, ways, statement.hides_bounds])
         reads_itself = node.runs_in_batches and any(THIS in s.sql for s in rendering.statements)
         return [queries, rendering.problem, sorted(rendering.read_by_name), reads_itself]

@@ -1,55 +1,84 @@
-"""How long each model's batches took: in our own runs, or in dbt's run_results.json."""
+"""How long each model and test took: in our own runs, or in a run_results.json of dbt's."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from math import log2
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dateutil.parser import isoparse
 
 from dbt_cascade.cascade.graph import Node
+from dbt_cascade.errors import RequestError
 from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.loading import DbtProject
-from dbt_cascade.time.ranges import Window
+from dbt_cascade.time.ranges import DAWN, DUSK, Window
+
+ALL_HISTORY = -1.0
+START = "start"
+"""Stands for all of a run but its queries: importing dbt, parsing and our checks."""
 
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
+_FINISHED = ("success", "pass", "warn")
 
 
 class Timing(NamedTuple):
+    """Of one query, or the mean of several of about the same size."""
+
     covered: float
-    """The seconds of event time that the queries covered."""
+    """The seconds of event time. It is 0 for a plain run, and may be `ALL_HISTORY`."""
     took: float
 
 
-class Timings:
-    """Those of another database or schema are not used, as its tables may be far smaller."""
+def covered_by(window: Window | None) -> float:
+    if window is None:
+        return 0.0
+    is_open = window.start == DAWN or window.end == DUSK
+    return ALL_HISTORY if is_open else (window.end - window.start).total_seconds()
 
-    def __init__(self, project: DbtProject) -> None:
-        self._project = project
+
+class Timings:
+    """Those of another database or schema count only if `given`, as its tables may be far smaller."""
+
+    def __init__(self, project: DbtProject, given: Path | None = None) -> None:
+        self._project, self._given = project, _read_given(given) if given else {}
+
+    def of(self, unique_id: str) -> list[Timing]:
+        """From the smallest query to the largest."""
+        return (
+            self._given.get(unique_id) or self._ours(unique_id) or self._of_dbt.get(unique_id, [])
+        )
 
     def seconds_per_batch(self, node: Node) -> float | None:
-        kept = self._kept.get("batches", node.unique_id, self._table(node.unique_id))
-        timing = Timing(*json.loads(kept)) if kept else self._of_dbt.get(node.unique_id)
-        if timing is None or timing.covered <= 0 or timing.took <= 0:
+        timings = [timing for timing in self.of(node.unique_id) if timing.covered > 0]
+        if not timings:
             return None
-        return timing.took / timing.covered * node.batch_size.usual_length.total_seconds()
+        covered, took = timings[-1]
+        return took / covered * node.batch_size.usual_length.total_seconds()
 
-    def keep(self, queries: Iterable[tuple[str, Window, float]]) -> None:
-        """Each model's queries in one run, with their seconds, replace those of the run before."""
-        by_model: dict[str, list[Timing]] = defaultdict(list)
-        for unique_id, (start, end), seconds in queries:
-            if unique_id in self._project.manifest.nodes:
-                by_model[unique_id].append(Timing((end - start).total_seconds(), seconds))
-        for unique_id, timings in by_model.items():
-            total = json.dumps([sum(column) for column in zip(*timings, strict=True)])
-            self._kept.put("batches", unique_id, self._table(unique_id), total)
-        self._kept.save(self._project.manifest.nodes)
+    def keep(self, queries: Iterable[tuple[str, Window | None, float]]) -> None:
+        """Each node's queries in one run replace its earlier ones of about the same size."""
+        by_node: dict[str, list[Timing]] = defaultdict(list)
+        for unique_id, window, seconds in queries:
+            by_node[unique_id].append(Timing(covered_by(window), seconds))
+        for unique_id, timings in by_node.items():
+            kept = {**_by_size(self._ours(unique_id)), **_by_size(timings)}
+            text = json.dumps(sorted(kept.values()))
+            self._kept.put("queries", unique_id, self._table(unique_id), text)
+        manifest = self._project.manifest
+        self._kept.save({START, *manifest.nodes, *manifest.unit_tests})
+
+    def _ours(self, unique_id: str) -> list[Timing]:
+        if self._kept.get("queries", unique_id) is None:
+            return []
+        text = self._kept.get("queries", unique_id, self._table(unique_id))
+        return [Timing(*each) for each in json.loads(text or "[]")]
 
     @cached_property
     def _kept(self) -> Cache:
@@ -57,27 +86,66 @@ class Timings:
         return Cache(folder and folder / "timings" / f"{place}.json", place)
 
     @cached_property
-    def _of_dbt(self) -> Mapping[str, Timing]:
-        with suppress(*_UNREADABLE):  # They only size queries, so a plan can do without.
-            return self._read(self._project.target_dir / RESULTS_FILE)
+    def _of_dbt(self) -> Mapping[str, list[Timing]]:
+        with suppress(*_UNREADABLE):  # Nobody asked for them, so a plan can do without.
+            document = json.loads((self._project.target_dir / RESULTS_FILE).read_bytes())
+            if document["args"].get("target") in (None, self._project.target):
+                return _timings_in(
+                    document, lambda r: r["relation_name"] == self._name(r["unique_id"])
+                )
         return {}
 
-    def _read(self, path: Path) -> dict[str, Timing]:
-        document, nodes = json.loads(path.read_bytes()), self._project.manifest.nodes
-        args = document["args"]
-        if args.get("empty") or args.get("target") not in (None, self._project.target):
-            return {}
-        return {
-            id_: Timing(_covered(batches["successful"]), result["execution_time"])
-            for result in document["results"]
-            if (batches := result.get("batch_results")) and not batches.get("failed")
-            if (id_ := result["unique_id"]) in nodes
-            if result["relation_name"] == nodes[id_].relation_name
-        }
-
     def _table(self, unique_id: str) -> str:
-        return digest(self._project.manifest.nodes[unique_id].relation_name)
+        return digest(self._name(unique_id))
+
+    def _name(self, unique_id: str) -> str | None:
+        return getattr(self._project.manifest.nodes.get(unique_id), "relation_name", None)
 
 
-def _covered(batches: list[list[str]]) -> float:
-    return sum((isoparse(end) - isoparse(start)).total_seconds() for start, end in batches)
+def _by_size(timings: Sequence[Timing]) -> dict[float, Timing]:
+    """Sizes within a factor of four of each other count as one."""
+    groups: dict[float, list[Timing]] = defaultdict(list)
+    for timing in timings:
+        groups[log2(timing.covered) // 2 if timing.covered > 0 else timing.covered].append(timing)
+    return {
+        size: Timing(*(sum(column) / len(group) for column in zip(*group, strict=True)))
+        for size, group in groups.items()
+    }
+
+
+def _read_given(path: Path) -> dict[str, list[Timing]]:
+    path = path / RESULTS_FILE if path.is_dir() else path
+    try:
+        timings = _timings_in(json.loads(path.read_bytes()), lambda result: True)
+    except OSError as error:
+        problem = f"cannot read {path} ({error.strerror})"
+    except _UNREADABLE:
+        problem = f"{path} is not a run_results.json"
+    else:
+        if timings:
+            return timings
+        problem = f"nothing was built in the run that wrote {path}"
+    raise RequestError(f"--timings: {problem}. Give the one that `dbt build` or `dbt run` wrote.")
+
+
+def _timings_in(document: Any, counts: Callable[[Any], bool]) -> dict[str, list[Timing]]:
+    args, found = document["args"], {}
+    if args.get("empty") or args.get("sample") or args["which"] not in ("build", "run", "retry"):
+        return {}
+    for result in document["results"]:
+        batches, took = result.get("batch_results") or {}, result["execution_time"]
+        if (
+            result["status"] not in _FINISHED
+            or batches.get("failed")
+            or not (took and counts(result))
+        ):
+            continue
+        spans = [
+            (isoparse(b) - isoparse(a)).total_seconds() for a, b in batches.get("successful", ())
+        ]
+        if spans := [span for span in spans if span]:
+            timing = Timing(sum(spans) / len(spans), took / len(spans))
+        else:
+            timing = Timing(0.0, took)
+        found[result["unique_id"]] = [timing]
+    return found

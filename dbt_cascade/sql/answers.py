@@ -32,9 +32,13 @@ def read(sql: str, adapter_type: str, tables: Mapping[str, Table]) -> Reading:
     except Exception as error:  # sqlglot also raises Python's own errors on some text.
         return Reading(Doubt(Cause.NOT_PARSED, _trouble(error)))
     try:
-        return _Answers(Context(tree, dialect, tables, selects.read), tree).reading()
+        return read_tree(Context(tree, dialect, tables, selects.read), tree)
     except Exception as error:  # A tree of a shape that no rule foresaw must not stop a plan.
         return Reading(Doubt(Cause.UNKNOWN_SYNTAX, f"{type(error).__name__}: {_trouble(error)}"))
+
+
+def read_tree(context: Context, tree: Node) -> Reading:
+    return _Answers(context, tree).reading()
 
 
 def _trouble(error: Exception) -> str:
@@ -66,12 +70,14 @@ class _Answers:
     def reading(self) -> Reading:
         context, query = self._context, self._query
         mentioned = {identifier.name.lower() for identifier in context.identifiers}
+        # A column with no name of its own cannot be followed by itself.
+        unnamed = (value.uses for name, value in query.slots if name not in self._outputs)
         return Reading(
             columns=tuple(dict.fromkeys(name for name, _ in query.slots if name)),
             is_complete=query.is_in_order
             and len(query.sure) == len(query.slots)
             and "" not in query.sure,
-            row_uses=frozenset(context.row_uses - MARKS),
+            row_uses=frozenset(context.row_uses.union(*unnamed) - MARKS),
             volatile_columns=tuple(
                 n for n, value in self._outputs.items() if VOLATILE in value.uses
             ),

@@ -37,6 +37,8 @@ class Context:
         """To be called once the whole statement is read."""
         self.batch_uses: list[MergeSafety] = []
         self.row_uses: set[Column] = set()
+        self.labels: dict[int, Column] = {}
+        """For some items of select lists, by id, a label that stands among all that uses them."""
         self.identifiers = list(tree.find_all(exp.Identifier))
         self._names = fold_names(self.identifiers, dialect)
         self._fragments: dict[int, tuple[Node, str]] = {}
@@ -127,6 +129,8 @@ class Context:
         return cte is not None and not cte.args.get("scalar") and id(cte) not in self._cte_queries
 
     def _inputs_in(self, node: Node, seen: set[str]) -> Iterator[str]:
+        if self.labels:
+            self.row_uses.update(self.labels[id(p)] for p in node.walk() if id(p) in self.labels)
         for part in node.find_all(exp.Identifier, exp.Literal):
             self._met.add(id(part))
             if batches.is_mentioned(part.name):

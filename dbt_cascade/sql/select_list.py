@@ -7,6 +7,7 @@ from functools import partial
 
 from sqlglot import exp
 
+from dbt_cascade.sql.function_kinds import makes_rows
 from dbt_cascade.sql.intervals import integer
 from dbt_cascade.sql.parsing import Node, argument, bare, clauses
 from dbt_cascade.sql.queries import Query, Slot, Source
@@ -53,7 +54,7 @@ class SelectList:
             star = item.this if isinstance(item, exp.Column) else item
             if isinstance(star, exp.Star):
                 self._star(item, star)
-            elif _is_many_columns(item):
+            elif is_many_columns(item):
                 self._unknown = self._terms.value(item)
             else:
                 self._add(self._output_name(item), self._value(item) or self._terms.value(item))
@@ -77,6 +78,15 @@ class SelectList:
         value = self._terms.value(item)
         self._terms.clause = clause
         self._reading.remove(id(item))
+        return self._labelled(item, value)
+
+    def _labelled(self, item: Node, value: Value) -> Value:
+        context = self._terms.context
+        if label := context.labels.get(id(item)):
+            value = Value(value.depth, inputs=[value])
+            value.uses |= {label}
+        if any(map(makes_rows, item.find_all(exp.Func))):
+            context.row_uses |= value.uses
         return value
 
     def _unsure(self, item: Node) -> Value | None:
@@ -204,7 +214,7 @@ def _scalar_ctes(select: Node) -> Iterator[tuple[str, Node, bool]]:
         around = around.parent
 
 
-def _is_many_columns(item: Node) -> bool:
+def is_many_columns(item: Node) -> bool:
     if isinstance(item, exp.Aliases | exp.Explode | exp.Unnest) or item.is_star:
         return not isinstance(item, exp.Query)
     return item.key == "apply" or item.find(exp.Columns) is not None

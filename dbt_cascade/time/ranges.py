@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from heapq import nlargest
@@ -116,6 +116,17 @@ class Ranges:
 
 def union(sets: Iterable[Ranges]) -> Ranges:
     return Ranges(window for ranges in sets for window in ranges.windows)
+
+
+RangesById = Mapping[str, Ranges]
+
+
+def joined(*mappings: RangesById) -> dict[str, Ranges]:
+    """For each name, all its ranges. A name that has none is left out."""
+    found: dict[str, Ranges] = {}
+    for mapping in mappings:
+        found.update({k: found.get(k, NEVER) | ranges for k, ranges in mapping.items() if ranges})
+    return found
 
 
 def _start(window: Window) -> datetime:

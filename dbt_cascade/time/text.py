@@ -18,6 +18,11 @@ SECOND = timedelta(seconds=1)
 _YEAR_FIRST = re.compile(
     r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d[\d:.]*) ?(Z|UTC|[+-][\d:]+)?)?", re.IGNORECASE
 )
+_MONTH_OR_YEAR = re.compile(r"(\d{4})(?:[-/](\d\d?))?")
+_RELATIVE = re.compile(
+    r"(?<![\w-])(?:today|yesterday|-(?P<days>\d{1,5}) ?d(?:ays?)?)\b", re.IGNORECASE
+)
+_ALL_TIME = "all time"
 _BATCH_LABEL_LENGTH = {Grain.HOUR: 13, Grain.MONTH: 7, Grain.YEAR: 4}
 
 
@@ -33,10 +38,10 @@ def parse_start(when: When, option: str) -> datetime:
 
 
 def parse_end(when: When, option: str) -> datetime:
-    """A date alone includes that whole day. A timestamp is exclusive."""
-    instant, is_day = _parse(when, option)
-    if is_day:
-        return Grain.DAY.forward(instant, 1)
+    """A year, a month, a date or an hour is included whole. A timestamp is exclusive."""
+    instant, period = _parse(when, option)
+    if period:
+        return period.forward(instant, 1)
     return instant.replace(microsecond=0) + SECOND if instant.microsecond else instant
 
 
@@ -62,31 +67,64 @@ def parse_window(first: When, last: When, option: str) -> Window:
 
 
 def parse_range(text: When, option: str) -> Window:
-    """`A` or `A..B`."""
-    if isinstance(text, str) and ".." in text:
-        first, last = text.split("..", 1)
-        return parse_window(first.strip(), last.strip(), option)
-    return parse_moment(text, option)
+    """`A` or `A..B`, where either end may be open. It reads every range that we print."""
+    if not isinstance(text, str):
+        return parse_moment(text, option)
+    text = text.strip().removeprefix("[").removesuffix("]")
+    first, has_dots, last = (part.strip() for part in text.partition(".."))
+    if not has_dots:
+        return Window(DAWN, DUSK) if first == _ALL_TIME else parse_moment(first, option)
+    if first in ("", "start") or last in ("", "end"):
+        start = DAWN if first in ("", "start") else parse_start(first, option)
+        return Window(start, DUSK if last in ("", "end") else parse_end(last, option))
+    return parse_window(first, last, option)
 
 
-def _parse(when: When, option: str) -> tuple[datetime, bool]:
-    match = _YEAR_FIRST.fullmatch(str(when).strip())
+def with_real_dates(text: str, now: datetime) -> str:
+    """With dates in place of `today`, `yesterday` and `-15d`, which count in UTC days from `now`."""
+
+    def resolved(match: re.Match[str]) -> str:
+        days = int(match["days"] or match[0].lower() == "yesterday")
+        return timestamp(Grain.DAY.back(now, days))[:10]
+
+    return _RELATIVE.sub(resolved, text)
+
+
+def parse_range_up_to(text: When, option: str, now: datetime) -> Window:
+    """`-15d` alone runs up to `now`, and so does the month or the year that holds `now`."""
+    if not isinstance(text, str):
+        return parse_range(text, option)
+    is_days_back = (match := _RELATIVE.fullmatch(text.strip())) and match["days"]
+    window = parse_range(with_real_dates(f"{text}..today" if is_days_back else text, now), option)
+    tonight = Grain.DAY.ceil(now + SECOND)
+    is_long = _MONTH_OR_YEAR.fullmatch(text.rpartition("..")[2].strip(" []"))
+    return (
+        Window(window.start, tonight) if is_long and window.start < tonight < window.end else window
+    )
+
+
+def _parse(when: When, option: str) -> tuple[datetime, Grain | None]:
+    """The first instant, and the period that it stands for unless it is a timestamp."""
+    typed = str(when).strip()
+    match = _YEAR_FIRST.fullmatch(typed) or _MONTH_OR_YEAR.fullmatch(typed)
     if not match:
         raise RequestError(
             f"{option}: cannot tell which date '{when}' means. Write it year first, "
             "as 2026-07-01 or 2026-07-01T09:30:00."
         )
-    year, month, day, time, offset = match.groups(default="")
-    text = f"{year}-{month:0>2}-{day:0>2}"
+    year, month, day, time, offset = (*match.groups(default=""), "", "", "")[:5]
+    text = f"{year}-{month or 1:0>2}-{day or 1:0>2}"
     if time:
-        text += f"T{re.sub(r'^(?=.:)', '0', time)}{offset.upper().replace('UTC', 'Z')}"
+        text += f"T{re.sub(r'^(?=.(:|$))', '0', time)}{offset.upper().replace('UTC', 'Z')}"
     try:
         instant = as_utc(isoparse(text))
     except (ValueError, OverflowError) as error:
         raise RequestError(f"{option}: '{when}' is not on the calendar: {error}.") from None
     if instant >= DUSK:
         raise RequestError(f"{option}: '{when}' is too far ahead. Give the real last date.")
-    return instant, not time
+    if time:
+        return instant, Grain.HOUR if len(time) <= 2 else None
+    return instant, Grain.DAY if day else Grain.MONTH if month else Grain.YEAR
 
 
 @lru_cache(maxsize=4096)
@@ -100,26 +138,22 @@ def date_or_timestamp(instant: datetime) -> str:
 
 
 def typed_range(window: Window) -> str:
-    """The shortest text that `parse_range` reads as `window`."""
-    if Grain.DAY.floor(window.start) == window.start and Grain.DAY.floor(window.end) == window.end:
-        first, last = window.start.date(), (window.end - SECOND).date()
-        return f"{first}" if first == last else f"{first}..{last}"
-    return f"{timestamp(window.start)}..{timestamp(window.end)}"
+    """Text that `parse_range` reads as `window`."""
+    return "..".join(dict.fromkeys(first_and_last(window, None)))
 
 
 def first_and_last(window: Window, grain: Grain | None) -> tuple[str, str]:
     """Labels for the first and the last batch, such as `2026-07`, `2026-07-01`, `2026-07-01T09`."""
-    if grain is None:
-        whole_days = all(Grain.DAY.floor(bound) == bound for bound in window)
-        grain = Grain.DAY if whole_days else Grain.HOUR
-    length = _BATCH_LABEL_LENGTH.get(grain, 10)
-    first = "start" if window.start == DAWN else timestamp(window.start)[:length]
-    last = "end" if window.end == DUSK else timestamp(window.end - SECOND)[:length]
-    return first, last
+    grains = filter(None, (grain, Grain.DAY, Grain.HOUR))
+    fitting = next((g for g in grains if all(g.floor(bound) == bound for bound in window)), None)
+    length = _BATCH_LABEL_LENGTH.get(fitting, 10) if fitting else None
+    first = timestamp(window.start)[:length]
+    last = timestamp(window.end - SECOND if fitting else window.end)[:length]
+    return "start" if window.start == DAWN else first, "end" if window.end == DUSK else last
 
 
 def describe_ranges(ranges: Ranges, grain: Grain | None = None) -> str:
     """`2026-07-01..2026-07-07, 2026-09-01`."""
     if ranges == ALWAYS:
-        return "all time"
+        return _ALL_TIME
     return ", ".join("..".join(dict.fromkeys(first_and_last(w, grain))) for w in ranges)

@@ -93,6 +93,13 @@ class Shop(DbtProject):
 
     def reset(self):
         shutil.copy(self._built, self.warehouse.path)
+        shutil.rmtree(self.dir / ".dbt-cascade", ignore_errors=True)
+
+    def add_late_row(self):
+        self.sql(f"insert into raw.orders values ('{CORRECTED}', 500)")
+
+    def owed(self):
+        return self.read_json(".dbt-cascade/catch-up-dev.json")["owed"]
 
     def correct(self, amount):
         self.sql(f"update raw.orders set amount = {amount} where day = '{CORRECTED}'")

@@ -77,14 +77,26 @@ def test_a_failed_test_holds_back_all_below_until_a_run_passes(dag, shop, monkey
 
 
 def test_an_old_run_carries_a_cumulative_model_to_the_present_and_names_what_it_leaves(
-    dag, shop, capfd
+    dag_file, shop, capfd
 ):
+    daily = dag_file.with_name("daily.py")
+    daily.write_text(
+        dag_file.read_text().replace(", catch_up=True", "").replace('DAG("shop"', 'DAG("daily"')
+    )
+    dag = runpy.run_path(str(daily))["dag"]
     shop.correct(500)
     conf = {"select": "daily balance", "exclude": "balance_holds_rolling"}
     run = dag.test(logical_date=MORNING_AFTER, run_conf=conf)
     assert states(run)["success"] == {"plan", "build_daily", "build_balance", "done"}
     assert "rolling: left stale" in capfd.readouterr().out
     assert shop.wrong_tables() == ["rolling", "report"]
+
+
+def test_scheduled_runs_catch_up_with_a_late_row(dag, shop):
+    shop.cascade("apply", "--catch-up")
+    shop.add_late_row()
+    assert dag.test().state == "success"
+    assert (shop.wrong_tables(), shop.owed()) == ([], {})
 
 
 def test_a_misspelt_param_fails_the_plan(dag, capfd):

@@ -85,6 +85,7 @@ def test_a_late_scheduled_run_repairs_its_day_and_all_built_on_it(dg, definition
     from dagster._daemon import get_default_daemon_logger
     from dagster._scheduler.scheduler import launch_scheduled_runs
 
+    definitions.write_text(definitions.read_text().replace(", catch_up=True", ""))
     shop.correct(500)
     settings = {
         "telemetry": {"enabled": False},
@@ -106,6 +107,13 @@ def test_a_late_scheduled_run_repairs_its_day_and_all_built_on_it(dg, definition
         result = load_job(definitions).execute_in_process(instance=instance, tags=queued.tags)
         assert f"yesterday ({CORRECTED}, UTC) is assumed" in log_of(instance, result)
     assert shop.wrong_tables() == []
+
+
+def test_a_run_with_no_config_catches_up_with_a_late_row(instance, definitions, shop):
+    shop.cascade("apply", "--catch-up")
+    shop.add_late_row()
+    assert load_job(definitions).execute_in_process(instance=instance).success
+    assert (shop.wrong_tables(), shop.owed()) == ([], {})
 
 
 def test_a_bad_request_fails_the_plan_without_retries(dg, instance, shop):

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.zhao_compat import ZhaoPlan
@@ -13,6 +14,7 @@ from dbt_cascade.cascade.reach import Declaration, Reach, Side
 from dbt_cascade.execution.job import Scope
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.outputs.origin import Origin
+from dbt_cascade.project.timings import Timing
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import ALWAYS, Ranges
 from dbt_cascade.time.text import parse_as_of, parse_range, parse_start
@@ -53,7 +55,15 @@ def ranges(*texts):
 
 
 def plan_of(
-    nodes, changed=None, *, dates=None, anchor=None, unselected=(), as_of="2026-07-14", compat=None
+    nodes,
+    changed=None,
+    *,
+    dates=None,
+    anchor=None,
+    unselected=(),
+    as_of="2026-07-14",
+    compat=None,
+    timings=None,
 ):
     graph, as_of = Graph(nodes, PlainSql()), parse_as_of(as_of)
     selected = frozenset(each.unique_id for each in nodes if each.name not in unselected)
@@ -69,8 +79,19 @@ def plan_of(
         start = starts.from_yesterday(selection, as_of)
     outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
     origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90)
-    plan = Plan(origin, outcome, selection, (), LAUNCH, None, None, Scope())
+    plan = Plan(origin, outcome, selection, (), LAUNCH, None, workspace(timings), Scope())
     return ZhaoPlan.beside(plan, None) if compat else plan
+
+
+def workspace(timings):
+    """`timings` are the seconds that a day of each model takes, by name."""
+    by_id = {
+        id_of(name): [Timing(86_400, took), Timing(0, took)]
+        for name, took in (timings or {}).items()
+    }
+    return SimpleNamespace(
+        timings=SimpleNamespace(of=lambda id_: by_id.get(id_, [])), dbt=SimpleNamespace(threads=4)
+    )
 
 
 def shop_nodes():

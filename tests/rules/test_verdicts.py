@@ -97,7 +97,7 @@ def test_a_table_that_only_the_doubt_reaches_is_named_and_an_empty_guess_is_rebu
     proved = node("t", kind=Kind.TABLE, sql=on_the_first % "{v}")
     outcome = outcome_for(view("v", LAG % ""), proved)
     assert "t" not in work(outcome)
-    assert stale(outcome) == {("t", "time_link_assumed"): "2026-08-01..end"}
+    assert stale(outcome) == {("t", "time_link_assumed"): "2026-08-01..2026-12-31"}
 
     unsure = node("t", kind=Kind.TABLE, sql=on_the_first % f"({LAG % ''})")
     assert ("t" in work(outcome_for(unsure)), stale(outcome_for(unsure))) == (True, {})

@@ -40,6 +40,10 @@ def title(origin: Origin, graph: Graph) -> str:
     dates = some_of([describe_ranges(Ranges([window])) for window in start.asked])
     if start.source == "default_yesterday":
         return f"Yesterday, {dates}"
+    if start.source == "catch_up":
+        return f"Catch up from {_minute(start.asked.start)}"
+    if start.code.rewrites:
+        return "Rebuild what the changed code alters"
     if start.source == "explicit":
         return f"Rebuild {origin.anchor} over {dates}" if origin.anchor else f"Rebuild {dates}"
     names = sorted(graph[id_].name if id_ in graph else id_ for id_ in start.causes)

@@ -22,7 +22,7 @@ def render_notebook(origin: Origin, outcome: Outcome, graph: Graph) -> str:
     notes = [f"note: {origin.start.note}"] if origin.start.note else []
     return assets.template("notebook.html").render(
         title=heading.title(origin, graph),
-        totals=totals_rows(outcome, Totals.of(outcome.models, graph)),
+        totals=totals_rows(outcome, Totals.of(outcome.models, graph), None),
         rows=[(row, row_bars(row, axis)) for row in shown],
         is_folded=len(axis.stretches) > 1,
         most_bars=_MOST_BARS,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.outcome import Reason
+from dbt_cascade.outputs.plan_text import repair_in_words
 from dbt_cascade.outputs.report.rows import Row
-from dbt_cascade.outputs.tree import repair_in_words
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted
 
@@ -28,6 +28,7 @@ STALE_WORDS: dict[Reason, str] = {
     "not_selected": "outside the selection",
     "anchor": "the anchor does not read these batches",
     "needs_window": "its SQL needs more than dbt gives a batch",
+    "old_code": "built by code that has changed since",
     "reads_stale": "reads a stale model",
     "time_link_assumed": "the SQL does not show how far the change reaches",
 }

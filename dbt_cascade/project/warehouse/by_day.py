@@ -18,14 +18,15 @@ from dbt_cascade.time.grain import Grain
 def by_day(
     session: Session, event_times: Mapping[Node, str], begins: Mapping[Node, datetime] | None = None
 ) -> Session:
-    """A session in whose `graph` these models have daily batches, and these event times."""
+    """A session in whose `graph` these nodes have daily batches, and these event times."""
     flat = session.manifest.flat_graph
-    nodes = dict(flat["nodes"])
+    groups = {name: dict(flat[name]) for name in ("nodes", "sources")}
     for node, event_time in event_times.items():
-        entry = nodes[node.unique_id]
+        group = groups["sources" if node.unique_id in groups["sources"] else "nodes"]
+        entry = group[node.unique_id]
         dated = {"event_time": event_time, "batch_size": "day", "begin": (begins or {}).get(node)}
-        nodes[node.unique_id] = {**entry, "config": {**entry["config"], **dated}}
-    manifest = replace(session.manifest, flat_graph={**flat, "nodes": nodes})
+        group[node.unique_id] = {**entry, "config": {**entry["config"], **dated}}
+    manifest = replace(session.manifest, flat_graph={**flat, **groups})
     return replace(session, manifest=manifest)
 
 

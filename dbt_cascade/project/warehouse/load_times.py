@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from dateutil.parser import isoparse
@@ -17,6 +18,7 @@ from dbt_cascade.project.settings import StrPath
 from dbt_cascade.time.text import When, as_utc, parse_start, timestamp
 
 _OPTION = "--changed-since"
+_ANY_TIME_ZONE = timedelta(days=1)
 _LOOKS_LIKE_A_DATE = re.compile(r"\s*\d[\d\s:/.,+TZUC-]*", re.IGNORECASE)
 
 
@@ -49,13 +51,27 @@ def _typed_mark(since: When) -> str:
     return timestamp(second) + "".join(re.findall(r"\.\d+", str(since)))
 
 
+def _mark_of(result: Mapping[str, str]) -> datetime:
+    """One row with a load time in the future would hide all others, for good."""
+    mark = as_utc(isoparse(result["max_loaded_at"]))
+    if "snapshotted_at" not in result:
+        return mark
+    taken = as_utc(isoparse(result["snapshotted_at"]))
+    if mark <= taken + _ANY_TIME_ZONE:
+        return mark
+    raise RequestError(
+        f"{_OPTION}: {result['unique_id']} has a row loaded at {timestamp(mark)}, in the future, "
+        "so no new row would be found. Correct that row, give a timestamp, or use --catch-up."
+    )
+
+
 def _marks_in(file: Path) -> dict[str, str]:
     try:
         document = json.loads(file.read_text(encoding="utf-8"))
         if "/sources/" not in document["metadata"]["dbt_schema_version"]:
             raise ValueError("another of dbt's artifacts")
         return {
-            result["unique_id"]: as_utc(isoparse(result["max_loaded_at"])).isoformat()
+            result["unique_id"]: _mark_of(result).isoformat()
             for result in document["results"]
             if result.get("max_loaded_at")  # A source whose query failed has none.
         }

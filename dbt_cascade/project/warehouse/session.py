@@ -80,11 +80,16 @@ def visit(project: DbtProject) -> Iterator[Session]:
             "querying the warehouse needs the dbt_cascade macro package, which this project lacks. "
             "Add it to packages.yml and run `dbt deps`."
         )
-    with connected(project) as (session, adapter):
-        file = duckdb_file(adapter.config.credentials)
-        if file and not file.exists():  # Connecting would create it.
-            raise session.cannot_connect(f"there is no database at {file.absolute()}.")
+    with connected(project) as (session, _):
+        if not has_database(project):  # Connecting would create it.
+            file = Path(project.config.credentials.path).expanduser().absolute()
+            raise session.cannot_connect(f"there is no database at {file}.")
         yield session
+
+
+def has_database(project: DbtProject) -> bool:
+    file = duckdb_file(project.config.credentials)
+    return file is None or file.exists()
 
 
 @contextmanager

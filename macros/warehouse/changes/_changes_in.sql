@@ -7,12 +7,25 @@
         {{ return({'problem': problem}) }}
     {% endif %}
 
+    {% set is_new = dbt_cascade._time_filter('(' ~ node.loaded_at_field ~ ')', dbt_cascade._first_load_after(since), none) %}
+    {{ return(dbt_cascade._batches_where(node, is_new)) }}
+{% endmacro %}
+
+
+{# The same for the rows that were loaded within the [start, end] pairs. #}
+{% macro _loaded_within(unique_id, windows) %}
+    {% set node = graph.sources[unique_id] %}
+    {{ return(dbt_cascade._batches_where(node, dbt_cascade._in_windows(node, windows, '(' ~ node.loaded_at_field ~ ')'))) }}
+{% endmacro %}
+
+
+{% macro _batches_where(node, is_new) %}
     {% set event_time = dbt_cascade._dated_by(node) %}
     {# The freshness filter is left out: it usually keeps only recent dates, and late rows have old ones. #}
     {% set loaded %}
         select {{ event_time }} as happened_at
         from {{ dbt_cascade._stored(node) }}
-        where {{ dbt_cascade._time_filter('(' ~ node.loaded_at_field ~ ')', dbt_cascade._first_load_after(since), none) }}
+        where {{ is_new }}
             and {{ dbt_cascade._has_real_date(event_time) }}
             {{- dbt_cascade._partition_filter(node) }}
     {% endset %}

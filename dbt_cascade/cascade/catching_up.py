@@ -1,0 +1,143 @@
+"""Catching up: from how far each node was built and what is still owed, to a start."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.outcome import Cause
+from dbt_cascade.cascade.start import SINCE_LAST_RUN, Selection, Start, own_lookback
+from dbt_cascade.cascade.walk import walk
+from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import ALWAYS, DAWN, NEVER, Ranges, RangesById, Window, joined
+
+_OWED = "owed by an earlier run"
+_MOVE_ON_BY_THEMSELVES = (Kind.MICROBATCH, Kind.INCREMENTAL, Kind.SNAPSHOT)
+
+
+@dataclass(frozen=True)
+class Debt:
+    """Work that has been found and is not known to be done."""
+
+    owed: RangesById = field(default_factory=dict)
+    doubted: RangesById = field(default_factory=dict)
+    """Batches that are yet to be compared with their SQL."""
+    since: datetime | None = None
+    """Where the new dates among it begin."""
+
+    def __or__(self, other: Debt) -> Debt:
+        since = min(filter(None, (self.since, other.since)), default=None)
+        return Debt(joined(self.owed, other.owed), joined(self.doubted, other.doubted), since)
+
+    def of(self, unique_ids: Collection[str]) -> Debt:
+        owed, doubted = (
+            {id_: ranges for id_, ranges in each.items() if id_ in unique_ids}
+            for each in (self.owed, self.doubted)
+        )
+        return Debt(owed, doubted, self.since if owed else None)
+
+
+def sources_of(selection: Selection) -> list[Node]:
+    nodes = (selection.graph[id_] for id_ in sorted(selection.ids | selection.above))
+    return [node for node in nodes if node.kind is Kind.SOURCE]
+
+
+def catching_up(
+    selection: Selection,
+    changes: Start,
+    built_until: Mapping[str, datetime],
+    debt: Debt,
+    timed_sources: Collection[str],
+    as_of: datetime,
+) -> Start:
+    """`changes`, and all that has passed since each node was built.
+
+    `timed_sources` have said by their load times which rows are new. Of the others, that is assumed.
+    """
+    graph, causes = selection.graph, {id_: [*given] for id_, given in changes.causes.items()}
+    yesterday = Grain.DAY.back(Grain.DAY.floor(as_of), 1)
+    last_runs = {
+        node: min(built_until.get(node.unique_id, yesterday), as_of)
+        for node in selection.nodes
+        if node.kind is not Kind.SOURCE
+    }
+    known = (when for node, when in last_runs.items() if node.unique_id in built_until)
+    first = min(known, default=yesterday)
+
+    def add(node: Node, cause: Cause) -> None:
+        causes.setdefault(node.unique_id, []).append(cause)
+
+    def since(when: datetime) -> Cause:
+        return Cause(None, Ranges.between(Grain.HOUR.floor(when), changes.horizon), SINCE_LAST_RUN)
+
+    dated = filter(graph.time_columns.followed, sources_of(selection))
+    assumed = [source for source in dated if source.unique_id not in timed_sources]
+    for source in assumed:
+        add(source, since(first))
+    below_assumed = graph.nearest_above({source.unique_id for source in assumed})
+    for node, last_run in last_runs.items():
+        if node.kind in _MOVE_ON_BY_THEMSELVES or not selection.layers[node.unique_id]:
+            add(node, since(last_run))
+        if node.kind is Kind.MICROBATCH and node.unique_id not in built_until:
+            add(node, own_lookback(node, as_of, as_of))
+        elif node.dbt_lookback > 1 and below_assumed[node.unique_id]:
+            add(node, own_lookback(node, last_run, as_of))
+    for id_, ranges in debt.owed.items():
+        add(graph[id_], Cause(None, ranges, _OWED))
+    seeds = {node.unique_id for node in selection.nodes if node.kind is Kind.SEED}
+    return replace(
+        changes,
+        source="catch_up",
+        asked=since(first).ranges,
+        causes={id_: tuple(given) for id_, given in causes.items()},
+        unchanged=frozenset(seeds - changes.causes.keys() - debt.owed.keys()),
+        unfinished_since=debt.since,
+    )
+
+
+def first_new_date(
+    graph: Graph, start: Start, node: Node, last: datetime, skips_ties: bool
+) -> datetime:
+    """For a model that goes on from its `last` row. The day of that row is new, unless rows that
+    the model will pass over have arrived there."""
+    day = Grain.DAY.floor(last)
+    is_day_closed = skips_ties and last == day
+
+    def is_passed_over(window: Window) -> bool:
+        is_in_days = all(Grain.DAY.floor(bound) == bound for bound in window)
+        open_from = day if is_in_days else Grain.HOUR.floor(last)
+        return window.start < (Grain.DAY.forward(day, 1) if is_day_closed else open_from)
+
+    above = graph.ancestors({node.unique_id})
+    if not any(is_passed_over(window) for id_ in above for window in start.corrections(id_)):
+        return min(day, Grain.DAY.floor(start.asked.start))
+    return Grain.DAY.forward(day, 1) if is_day_closed else last
+
+
+def owed_elsewhere(
+    selection: Selection, start: Start, built_until: Mapping[str, datetime]
+) -> dict[str, Ranges]:
+    """What the changes reach in the models that another selection keeps up."""
+    graph = selection.graph
+    others = [id_ for id_ in built_until.keys() - selection.ids if id_ in graph]
+    if not others:
+        return {}
+    corrections = ((id_, start.corrections(id_)) for id_ in start.causes)
+    causes = {id_: (Cause(None, ranges, _OWED),) for id_, ranges in corrections if ranges}
+    changes = walk(graph, replace(start, causes=causes))
+    reached = (id_ for id_ in others if id_ in changes and graph[id_].is_stored)
+    return joined({id_: changes[id_].affected.clip(DAWN, built_until[id_]) for id_ in reached})
+
+
+def read_by(graph: Graph, failed: RangesById) -> dict[str, Ranges]:
+    """The failed ranges, and all that they read upstream. The bad rows may be anywhere in that."""
+    read = dict(failed)
+    for node in reversed(graph):
+        parents: Iterable[Node] = graph.parents(node) if read.get(node.unique_id) else ()
+        for parent in parents:
+            edge = graph.edge(node, parent)
+            more = ALWAYS if edge.doubt else edge.read_by(read[node.unique_id])
+            read[parent.unique_id] = read.get(parent.unique_id, NEVER) | more
+    return read

@@ -1,0 +1,178 @@
+"""The file in which `--catch-up` keeps, for one target, how far it has come."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.errors import OutputError, StateFileError
+from dbt_cascade.execution.ranges_document import pairs_by_id, ranges_by_id
+from dbt_cascade.files import write_whole
+from dbt_cascade.project.destination import Destination
+from dbt_cascade.project.warehouse.new_rows import Loads, Stamp
+from dbt_cascade.time.text import as_utc
+from dbt_cascade.words import say
+
+FORMAT_VERSION = 1
+
+_START_OVER = (
+    "Restore it, or delete it to start over and then run `dbt-cascade audit --plan` for the rows "
+    "that have arrived late in between."
+)
+
+
+@dataclass(frozen=True)
+class State:
+    project: str
+    target: str
+    destination: Destination
+    run: str | None = None
+    """Names the run that wrote it."""
+    built_until: Mapping[str, datetime] = field(default_factory=dict)
+    """For each node, the time up to which its work is done or stands in `debt`."""
+    sources: Mapping[str, Loads] = field(default_factory=dict)
+    seeds: Mapping[str, str] = field(default_factory=dict)
+    """dbt's checksum of each file."""
+    debt: Debt = field(default_factory=Debt)
+
+
+@dataclass(frozen=True)
+class CatchUp:
+    """What one run makes of the state file."""
+
+    file: Path
+    planned_from: str | None
+    state: State
+    """As it is to be once all of the run's work has succeeded."""
+
+    @classmethod
+    def after(cls, file: Path, before: State, **changes: Any) -> CatchUp:
+        return cls(file, before.run, replace(before, run=uuid.uuid4().hex, **changes))
+
+    def record(self, debt: Debt) -> None:
+        """Whatever happens next, a later run finds `debt`, and so nothing is lost."""
+        from filelock import FileLock
+
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self.file}.lock"):
+                if read_state(self.file, self.state).run not in (self.planned_from, self.state.run):
+                    say(f"note: a later catch-up has written {self.file}, so this one leaves it")
+                    return
+                state = replace(self.state, debt=self.state.debt | debt)
+                write_whole(self.file, json.dumps(_state_document(state)) + "\n", durable=True)
+        except OSError as error:
+            raise OutputError(
+                f"cannot write {self.file}: {error.strerror}. Name another place with --state-file."
+            ) from None
+
+    def to_document(self, project_dir: Path) -> dict[str, Any]:
+        is_inside = self.file.is_relative_to(project_dir)
+        return {
+            "file": str(self.file.relative_to(project_dir) if is_inside else self.file),
+            "planned_from": self.planned_from,
+            "state": _state_document(self.state),
+        }
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> CatchUp:
+        """Its file is yet to be placed, with `at`."""
+        return cls(Path(document["file"]), document["planned_from"], _state(document["state"]))
+
+    def at(self, project_dir: Path) -> CatchUp:
+        return replace(self, file=project_dir / self.file)
+
+
+def default_file(project_dir: Path, target: str) -> Path:
+    return project_dir / ".dbt-cascade" / f"catch-up-{quote(target, safe='')}.json"
+
+
+def read_state(file: Path, ours: State) -> State:
+    """`ours` says which project and target it must be of. With no file, that is a first run."""
+    try:
+        state = _state(json.loads(file.read_bytes()))
+    except FileNotFoundError:
+        return State(ours.project, ours.target, ours.destination)
+    except OSError as error:
+        raise StateFileError(
+            f"cannot read {file}: {error.strerror}. Name the state file with --state-file."
+        ) from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise StateFileError(f"{file} is not a whole state file: {cause}. {_START_OVER}") from None
+    is_ours = (state.project, state.target) == (ours.project, ours.target)
+    if not (is_ours and state.destination.is_same_as(ours.destination)):
+        theirs, found = _in_words(state), _in_words(ours)
+        found += " on another server or in another file" if found == theirs else ""
+        raise StateFileError(
+            f"{file} is of {theirs}, and this run is for {found}. Give each its own --state-file."
+        )
+    return state
+
+
+def _in_words(state: State) -> str:
+    return f"target '{state.target}' of project '{state.project}' ({state.destination.label})"
+
+
+def _state_document(state: State) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "project": state.project,
+        "target": state.target,
+        "destination": asdict(state.destination),
+        "run": state.run,
+        "owed": pairs_by_id(state.debt.owed),
+        "doubted": pairs_by_id(state.debt.doubted),
+        "unfinished_since": state.debt.since and state.debt.since.isoformat(),
+        "built_until": {id_: when.isoformat() for id_, when in state.built_until.items()},
+        "seeds": state.seeds,
+        "sources": {
+            id_: {
+                "column": loads.column,
+                "since": loads.since.isoformat(),
+                "loads": [
+                    [start.isoformat(), stamp.rows, stamp.last.isoformat()]
+                    for start, stamp in loads.stamps.items()
+                ],
+            }
+            for id_, loads in state.sources.items()
+        },
+    }
+
+
+def _state(document: Mapping[str, Any]) -> State:
+    if document["format_version"] > FORMAT_VERSION:
+        raise StateFileError("a newer dbt_cascade wrote the state file. Upgrade dbt-cascade.")
+    destination, since = document["destination"], document["unfinished_since"]
+    return State(
+        document["project"],
+        document["target"],
+        Destination(destination["label"], tuple(destination["digests"])),
+        document["run"],
+        {id_: _instant(when) for id_, when in document["built_until"].items()},
+        {id_: _loads(each) for id_, each in document["sources"].items()},
+        dict(document["seeds"]),
+        Debt(
+            ranges_by_id(document["owed"]),
+            ranges_by_id(document["doubted"]),
+            since and _instant(since),
+        ),
+    )
+
+
+def _loads(document: Mapping[str, Any]) -> Loads:
+    stamps = {
+        _instant(at): Stamp(int(rows), _instant(last)) for at, rows, last in document["loads"]
+    }
+    return Loads(document["column"], _instant(document["since"]), stamps)
+
+
+def _instant(text: str) -> datetime:
+    return as_utc(datetime.fromisoformat(text))

@@ -1,0 +1,88 @@
+"""How long a job may take, by the timings of earlier runs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from dbt_cascade.execution.tasks import Task
+from dbt_cascade.project.timings import ALL_HISTORY, START, Timing, Timings, covered_by
+
+_USUAL_START = 3.0
+_MOST_FOR_AN_EMPTY_QUERY = 2.0
+
+
+@dataclass(frozen=True)
+class Expected:
+    seconds: float
+    """For the whole run, on the profile's threads."""
+    models: Mapping[str, float]
+    """The seconds of each model that has timings, by unique id."""
+    untimed: int
+    """How many models have none. `seconds` leaves those out."""
+
+    def __str__(self) -> str:
+        if not self.untimed:
+            return f"about {in_words(self.seconds)}"
+        return f"at least {in_words(self.seconds)} ({self.untimed:,} of the models have no timings)"
+
+    def of(self, unique_id: str) -> str:
+        return in_words(self.models[unique_id]) if unique_id in self.models else ""
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 99.5:
+        return f"{seconds:.0f} s" if seconds >= 1 else "<1 s"
+    return f"{seconds / 60:.0f} min" if seconds < 99.5 * 60 else f"{seconds / 3600:,.1f} h"
+
+
+def expected_time(tasks: Sequence[Task], timings: Timings, threads: int) -> Expected | None:
+    known = {task.unique_id: each for task in tasks if (each := timings.of(task.unique_id))}
+    # No query is quicker than an empty one, which is how the fixed part of each is told apart.
+    quickest = (timing.took for each in known.values() for timing in each)
+    fixed = min([_MOST_FOR_AN_EMPTY_QUERY, *quickest])
+    estimates = ((t, _of_task(t, known[t.unique_id], fixed)) for t in tasks if t.unique_id in known)
+    seconds = {task.unique_id: took for task, took in estimates if took is not None}
+    models = {
+        t.unique_id: seconds[t.unique_id] for t in tasks if not t.is_test and t.unique_id in seconds
+    }
+    if not models:
+        return None
+    start = next((timing.took for timing in timings.of(START)), _USUAL_START)
+    untimed = sum(not task.is_test for task in tasks) - len(models)
+    return Expected(start + on_threads(tasks, seconds, threads), models, untimed)
+
+
+def on_threads(tasks: Sequence[Task], seconds: Mapping[str, float], threads: int) -> float:
+    """As long as the longest chain, or as the threads need for all of it."""
+    ends: dict[str, float] = {}
+    for task in tasks:
+        began = max((ends.get(id_, 0) for id_ in task.after), default=0)
+        ends[task.unique_id] = began + seconds.get(task.unique_id, 0)
+    return max([sum(seconds.values()) / threads, *ends.values()])
+
+
+def _of_task(task: Task, timings: Sequence[Timing], fixed: float) -> float | None:
+    if task.repair:
+        is_whole = task.repair.method == "full_refresh"
+        sizes = Counter([ALL_HISTORY] if is_whole else map(covered_by, task.ranges))
+    else:
+        sizes = Counter(map(covered_by, task.queries()) if task.grain else [0.0])
+    each = {size: _of_query(size, timings, fixed) for size in sizes}
+    known = {size: took for size, took in each.items() if took is not None}
+    return sum(known[size] * count for size, count in sizes.items()) if known == each else None
+
+
+def _of_query(covered: float, timings: Sequence[Timing], fixed: float) -> float | None:
+    """On the line between the nearest timings, or beyond the last."""
+    points = [timing for timing in timings if timing.covered > 0]
+    if covered <= 0 or not points:
+        return next((timing.took for timing in timings if timing.covered == covered), None)
+    lines = list(pairwise([Timing(0, fixed), *points]))
+    first, last = next(
+        (line for line in lines if covered <= line[1].covered), (lines[0][0], points[-1])
+    )
+    slope = (last.took - first.took) / (last.covered - first.covered)
+    return first.took + slope * (covered - first.covered)

@@ -1,0 +1,88 @@
+"""The edits to a node's config that change its rows, or the table that holds them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from dbt_cascade.cascade.column_changes import NO_COLUMNS, Edit
+from dbt_cascade.cascade.graph import Kind, Node
+from dbt_cascade.project.fingerprints import without_comments
+from dbt_cascade.project.macro_texts import MacroTexts
+from dbt_cascade.words import some_of
+
+# Any other key counts, also one that we have never heard of.
+_LEAVE_ROWS_ALONE = {
+    *("meta", "tags", "docs", "persist_docs", "description", "labels", "group", "access", "grants"),
+    *("grant_access_to", "copy_grants", "secure", "enabled", "freshness", "static_analysis"),
+    *("lookback", "concurrent_batches", "full_refresh", "on_schema_change", "quoting", "begin"),
+    *("on_configuration_change", "query_tag", "snowflake_warehouse", "databricks_compute"),
+    *("databricks_tags", "tmp_relation_type", "transient", "indexes", "cluster_by", "unlogged"),
+    *("automatic_clustering", "liquid_clustered_by", "zorder", "sort", "sort_type", "dist", "bind"),
+    *("require_partition_filter", "tblproperties", "latest_version_pointer", "on_error"),
+}
+_JUDGED_APART = {"database", "schema", "alias", "pre-hook", "post-hook", "contract"}
+_ONLY_FOR_INCREMENTALS = {"event_time", "batch_size", "unique_key", "incremental_strategy"}
+_BUILT_WHOLE = (Kind.TABLE, Kind.VIEW, Kind.EPHEMERAL)
+_WRITES_ROWS = re.compile(r"\b(insert|update|delete|merge|truncate|call|set)\b", re.IGNORECASE)
+_GRANT = re.compile(r"\b(grant|revoke)\b[^;]*?\bon\b", re.IGNORECASE)
+
+
+def config_edits(
+    before: tuple[Node, Any, MacroTexts], after: tuple[Node, Any, MacroTexts], is_same_target: bool
+) -> Iterator[Edit]:
+    """Each version is our node, dbt's, and the macros of its project."""
+    (old, old_dbt, old_macros), (node, dbt_node, macros) = before, after
+    was, now = old_dbt.config.to_dict(omit_none=True), dbt_node.config.to_dict(omit_none=True)
+    keys = {
+        key for key in was.keys() | now.keys() if (was.get(key) or None) != (now.get(key) or None)
+    }
+    keys -= _LEAVE_ROWS_ALONE | _JUDGED_APART
+    if old.kind in _BUILT_WHOLE and node.kind in _BUILT_WHOLE:
+        keys -= _ONLY_FOR_INCREMENTALS
+        if "materialized" in keys:
+            keys.remove("materialized")
+            yield Edit(f"it is now a {now['materialized']}", NO_COLUMNS)
+    elif node.kind in (Kind.SEED, Kind.INCREMENTAL, Kind.SNAPSHOT) and node.kind is old.kind:
+        keys -= {"event_time", "batch_size"}
+    if keys:
+        yield Edit(f"its {some_of(sorted(keys))} has changed", None, needs_new_table=True)
+    if _hooks(old_dbt, old_macros) != _hooks(dbt_node, macros):
+        yield Edit("a hook that may write rows has changed")
+    if retyped := _retyped(old_dbt, dbt_node):
+        yield Edit(f"its contract gives {some_of(sorted(retyped))} another type", retyped, True)
+    if place_of(old_dbt, is_same_target) != place_of(dbt_node, is_same_target):
+        yield Edit(MOVED, NO_COLUMNS)
+
+
+MOVED = "its table has another name"
+
+
+def place_of(dbt_node: Any, is_same_target: bool) -> object:
+    """A manifest of another target has other schemas all over, so there the written ones count."""
+    if is_same_target:
+        return dbt_node.database, dbt_node.schema, dbt_node.identifier
+    if dbt_node.resource_type == "source":
+        return dbt_node.unrendered_database, dbt_node.unrendered_schema, dbt_node.identifier
+    return [dbt_node.unrendered_config.get(key) for key in ("database", "schema", "alias")]
+
+
+def _hooks(dbt_node: Any, macros: MacroTexts) -> list[list[str]]:
+    hooks = (*dbt_node.config.pre_hook, *dbt_node.config.post_hook)
+    texts = (list(map(without_comments, macros.with_called(hook.sql))) for hook in hooks)
+    return [each for each in texts if _WRITES_ROWS.search(_statements(each))]
+
+
+def _statements(texts: list[str]) -> str:
+    """Without Jinja's own `set` and `call`, and the rights that a grant names."""
+    return _GRANT.sub("", re.sub(r"\{%-?\s*(set|call)\b", "", " ".join(texts)))
+
+
+def _retyped(old: Any, new: Any) -> frozenset[str]:
+    def types(dbt_node: Any) -> dict[str, str]:
+        columns = dbt_node.columns if dbt_node.config.contract.enforced else {}
+        return {name.lower(): str(column.data_type).lower() for name, column in columns.items()}
+
+    was, now = types(old), types(new)
+    return frozenset(name for name in was.keys() & now.keys() if was[name] != now[name])

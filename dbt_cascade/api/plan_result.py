@@ -149,23 +149,29 @@ class Plan:
 
         return render_markdown(self.origin, self.outcome, self.totals, self.expected, self._tasks)
 
-    def to_html(self) -> str:
-        """A self-contained page on which to review the plan."""
-        from dbt_cascade.outputs.report import render_report
+    def to_html(self, job_dir: StrPath | None = None) -> str:
+        """A self-contained page on which to review the plan.
 
-        return render_report(
-            self.origin,
+        If its job is saved in `job_dir`, the page gives the `apply` command for that job.
+        """
+        from dbt_cascade.outputs.report import Running, render_report
+
+        can_run = self.outcome.can_run
+        running = Running(
             self.launch,
-            self.outcome,
             self.steps,
-            self._selection.graph,
+            {task.unique_id: task for task in self._tasks} if can_run else {},
             self._steps_of,
+            self.expected,
+            self.left_by_dbt_alone if can_run else None,
+            JobFolder.find(job_dir, self.launch.project_dir) if job_dir else None,
         )
+        return render_report(self.origin, self.outcome, self._selection.graph, running)
 
     def _repr_html_(self) -> str:
         from dbt_cascade.outputs.report import render_notebook
 
-        return render_notebook(self.origin, self.outcome, self._selection.graph)
+        return render_notebook(self.origin, self.outcome, self._selection.graph, self.expected)
 
     def to_table(self) -> agate.Table:
         """One row for each window of each model."""

@@ -85,7 +85,7 @@ def deliver(
             plan.write_script(to.script)
             rows["script"] = to.script
         if to.html:
-            rows["report"] = _write_report(plan)
+            rows["report"] = _write_report(plan, folder.path if job else None)
         ours = {"job": {"args": folder.retry_args(job.launch)}} if job else {}
         rows.update(_write_json({**plan.to_dict(), **ours}, plan, to))
     except BaseException:
@@ -125,10 +125,10 @@ def deliver(
     )
 
 
-def _write_report(plan: Plan) -> str:
+def _write_report(plan: Plan, job_dir: Path | None) -> str:
     name = f"dbt_plan_{plan.origin.generated_at:%Y%m%d%H%M%S}.html"
     path = Path(plan.launch.project_dir, "target", "zhao", "dbt-plan", name)
-    write_whole(path, plan.to_html())
+    write_whole(path, plan.to_html(job_dir))
     return nearby(path)
 
 

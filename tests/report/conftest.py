@@ -26,8 +26,9 @@ def show(browser, tmp_path):
     page.on("pageerror", lambda error: noise.append(error.stack))
     page.on("request", lambda request: noise.append(request.url))
 
-    def show(plan):
-        report.write_text(plan.to_html(), encoding="utf-8")
+    def show(plan_or_html):
+        html = plan_or_html if isinstance(plan_or_html, str) else plan_or_html.to_html()
+        report.write_text(html, encoding="utf-8")
         page.goto(report.as_uri())
         return page
 

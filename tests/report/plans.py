@@ -90,7 +90,9 @@ def workspace(timings):
         for name, took in (timings or {}).items()
     }
     return SimpleNamespace(
-        timings=SimpleNamespace(of=lambda id_: by_id.get(id_, [])), dbt=SimpleNamespace(threads=4)
+        timings=SimpleNamespace(of=lambda id_: by_id.get(id_, [])),
+        dbt=SimpleNamespace(threads=4),
+        way_of=lambda _: SimpleNamespace(write=None),
     )
 
 
@@ -107,6 +109,11 @@ def shop_nodes():
 
 def shop():
     return plan_of(shop_nodes(), {"raw": ranges("2026-07-01")})
+
+
+def timed():
+    timings = {"orders": 20, "refunds": 5, "revenue_7d": 60, "trend": 1, "report": 4}
+    return plan_of(shop_nodes(), {"raw": ranges("2026-07-01")}, timings=timings)
 
 
 def months_apart():
@@ -180,6 +187,28 @@ def hostile():
         outcome=replace(plan.outcome, warnings=warnings),
         _launch=replace(LAUNCH, options={"target": HOSTILE}),
     )
+
+
+def mostly_views():
+    """80 models in ten chains, of which three end in a model that is left stale."""
+    subjects = "orders payments sessions stock refunds adverts tickets parcels reviews coupons"
+    kinds = {
+        "stg": Kind.VIEW,
+        "base": Kind.VIEW,
+        "fct": Kind.MICROBATCH,
+        "int": Kind.VIEW,
+        "agg": Kind.MICROBATCH,
+        "dim": Kind.TABLE,
+        "mart": Kind.TABLE,
+        "rpt": Kind.TABLE,
+    }
+    nodes = [node("raw", kind=Kind.SOURCE)]
+    for number, subject in enumerate(subjects.split()):
+        parent = "raw"
+        for prefix, kind in {**kinds, **({} if number % 4 else {"rpt": Kind.INCREMENTAL})}.items():
+            nodes.append(node(f"{prefix}_{subject}_by_region", parent, kind=kind))
+            parent = nodes[-1].name
+    return plan_of(nodes, {"raw": ranges("2026-07-01")})
 
 
 def large(count):

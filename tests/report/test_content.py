@@ -1,6 +1,5 @@
 """What the report says, read from its HTML without a browser."""
 
-import json
 import re
 import shlex
 from dataclasses import replace
@@ -10,17 +9,10 @@ import pytest
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
-from tests.harness import microbatch
+from dbt_cascade.time.ranges import union
 from tests.report import plans
+from tests.report.pages import data_in, models_of
 from tests.report.plans import HOSTILE, node, plan_of, ranges
-
-
-def data_in(html):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
-
-
-def models_of(plan):
-    return {model["name"]: model for model in data_in(plan.to_html())["models"]}
 
 
 def words_in(html):
@@ -145,10 +137,9 @@ def test_only_batched_models_get_a_windowed_command():
     models = models_of(plans.every_kind())
     commands = {
         "customers": "dbt build --select customers --indirect-selection empty --target prod",
-        "ledger": "dbt run -s ledger --full-refresh --target prod",
-        "replaced": "dbt run -s replaced --target prod",
+        "ledger": "dbt build --select ledger --indirect-selection empty --target prod",
         "history": "dbt build --select history --indirect-selection empty --target prod",
-        **dict.fromkeys(["raw", "cleaned", "skipped"], ""),
+        **dict.fromkeys(["raw", "cleaned", "skipped", "replaced"], ""),
     }
     assert {name: models[name]["command"]["text"] for name in commands} == commands
 
@@ -196,22 +187,25 @@ def test_a_selection_that_matches_nothing_gives_an_empty_report():
     assert "Selection state:modified" in header_of(plan)
 
 
-def test_dbt_runs_the_command_from_a_real_report(duckdb_project, tmp_path):
-    project = duckdb_project
-    days = "select date '2026-06-20' + range::int as day from range(20)"
-    project.write(
-        {
-            "models/days.sql": f"{{{{ config(event_time='day') }}}}\n{days}",
-            "models/orders.sql": microbatch("select * from {{ ref('days') }}"),
-        }
-    )
-    project.sql(f"create schema other; create view other.days as {days}")
-    dates = "orders=2026-07-01..2026-07-02"
-    project.cascade("--changed", dates, "--target", "other", "--html")
-    [report] = project.dir.glob("target/zhao/dbt-plan/*.html")
-    [orders] = data_in(report.read_text(encoding="utf-8"))["models"]
+@pytest.mark.parametrize("plan", [plans.every_kind, plans.mixed_grains, plans.months_apart])
+def test_every_range_means_the_same_when_pasted(plan):
+    plan = plan()
+    shown = models_of(plan)
+    for model in plan:
+        assert ranges(*(dates for dates, _ in shown[model.name]["windows"])) == model.ranges
+    for name in {entry.name for entry in plan.stale}:
+        pasted = ranges(*", ".join(each["dates"] for each in shown[name]["stale"]).split(", "))
+        assert pasted == union(entry.ranges for entry in plan.stale if entry.name == name)
 
-    project.dbt(*shlex.split(orders["command"]["text"])[1:], cwd=tmp_path)
 
-    built = project.sql("select day::varchar from other.orders order by 1")
-    assert built == [("2026-07-01",), ("2026-07-02",)]
+def test_a_model_that_runs_without_a_repair_says_so():
+    models = models_of(plans.every_kind())
+    assert models["ledger"]["work"] == "runs, but its old dates are not rebuilt"
+    assert models["replaced"]["work"] == "not run"
+
+
+def test_the_notebook_table_has_times_only_where_there_are_timings():
+    timed, untimed = (words_in(plan()._repr_html_()) for plan in (plans.timed, plans.shop))
+    assert f"time: {plans.timed().expected}" in timed
+    assert "orders 2026-07-01 1 batch 20 s" in timed
+    assert "time" not in untimed.lower()

@@ -1,33 +1,17 @@
 """The report in Chromium. The `show` fixture fails a test on any console message or request."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 
 from tests.report import plans
+from tests.report.pages import TWO_FRAMES, copied_by, find, is_inside, names, press, selected
 from tests.report.plans import HOSTILE, LONG_NAME
 
 pytestmark = pytest.mark.browser
 
 GRAPH_FAULTS = Path(__file__).with_name("graph_faults.js").read_text(encoding="utf-8")
-TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-
-
-def find(page, view, name):
-    return page.locator(view).filter(has=page.get_by_text(name, exact=True))
-
-
-def names(page, selector):
-    return page.locator(f"{selector} .name").all_text_contents()
-
-
-def selected(page):
-    return page.text_content("#panel h2")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def drag(page, x, y, dx, dy):
@@ -35,14 +19,6 @@ def drag(page, x, y, dx, dy):
     page.mouse.down()
     page.mouse.move(x + dx, y + dy, steps=3)
     page.mouse.up()
-
-
-def is_inside(inner, outer):
-    inner, outer = inner.bounding_box(), outer.bounding_box()
-    return all(
-        outer[at] - 1 <= inner[at] and inner[at] + inner[size] <= outer[at] + outer[size] + 1
-        for at, size in [("x", "width"), ("y", "height")]
-    )
 
 
 @pytest.mark.parametrize("view", [".row", ".box"])
@@ -66,10 +42,8 @@ def test_selecting_in_either_view_marks_the_chain_in_both(show, view):
 def test_copy_puts_the_command_on_the_clipboard(show):
     page = show(plans.months_apart())
     find(page, ".row", "trend").click()
-    page.get_by_role("button", name="Copy").click()
-    page.get_by_role("button", name="Copied").wait_for()
 
-    copied = page.evaluate("navigator.clipboard.readText()")
+    copied = copied_by(page, "#panel .copy")
     assert copied == page.text_content("#panel pre")
     assert copied.count("dbt build --select trend") == 2
 
@@ -78,7 +52,7 @@ def test_without_a_clipboard_the_command_is_selected_with_no_added_line_break(sh
     page = show(plans.shop())
     page.evaluate("delete Navigator.prototype.clipboard")
     find(page, ".row", "trend").click()
-    page.get_by_role("button", name="Copy").click()
+    page.click("#panel .copy")
 
     assert page.evaluate("getSelection().toString()") == page.text_content("#panel pre")
 
@@ -101,7 +75,7 @@ def test_search_narrows_the_timeline_and_marks_the_graph(show):
 def test_notices_and_filters_lead_to_what_is_stale(show):
     page = show(plans.every_kind())
     page.locator(".notices").get_by_role("button", name="skipped", exact=True).click()
-    assert "plan again with --changed skipped=" in page.text_content(".repair")
+    assert "dbt-cascade apply --changed" in page.text_content(".repair")
 
     page.check("#only-chain")
     assert names(page, ".row") == ["raw", "rates", "orders", "below_skipped", "skipped"]
@@ -211,6 +185,7 @@ def test_hostile_text_stays_text(show):
     assert HOSTILE in page.text_content("#panel .attention")
     page.locator(".notices button").last.click()
     assert selected(page) == HOSTILE
+    assert HOSTILE in shlex.split(copied_by(page, "#run .copy"))
     assert page.locator("img").count() == 0
 
 
@@ -237,6 +212,7 @@ def test_every_model_of_an_unusual_plan_opens(show, plan):
 def test_the_last_of_2000_models_is_brought_into_view(show):
     plan = plans.large(2000)
     page = show(plan)
+    page.uncheck("#fold")
     press(page, "End")
     page.evaluate(TWO_FRAMES)
     assert selected(page) == plan.models[-1].name

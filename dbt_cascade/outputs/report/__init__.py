@@ -2,5 +2,6 @@
 
 from dbt_cascade.outputs.report.notebook import render_notebook
 from dbt_cascade.outputs.report.page import render_report
+from dbt_cascade.outputs.report.running import Running
 
-__all__ = ["render_notebook", "render_report"]
+__all__ = ["Running", "render_notebook", "render_report"]

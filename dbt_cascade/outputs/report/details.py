@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.outcome import Cause, Outcome, Stale
 from dbt_cascade.cascade.outlines import Outlines
-from dbt_cascade.execution.launch import Launch
-from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report import words
 from dbt_cascade.outputs.report.axis import Axis
 from dbt_cascade.outputs.report.bars import axis_for, bars, row_bars
 from dbt_cascade.outputs.report.columns import columns_of
-from dbt_cascade.outputs.report.commands import StepsOf, command_for
+from dbt_cascade.outputs.report.commands import command_for
 from dbt_cascade.outputs.report.heading import horizon_label
+from dbt_cascade.outputs.report.repairs import Repairs
 from dbt_cascade.outputs.report.rows import Row, report_rows
+from dbt_cascade.outputs.report.running import Running
 from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted
 
 
 def page_data(
-    origin: Origin,
-    launch: Launch,
-    outcome: Outcome,
-    steps: Sequence[Step],
-    graph: Graph,
-    steps_of: StepsOf,
+    origin: Origin, outcome: Outcome, graph: Graph, running: Running, repairs: Repairs
 ) -> dict[str, Any]:
     rows = report_rows(origin, outcome, graph)
     axis = axis_for(rows, origin)
@@ -38,12 +33,9 @@ def page_data(
     parents = graph.nearest_above(numbers)
     columns = columns_of(rows, graph)
     places = {column: place for place, column in enumerate(sorted(set(columns.values())))}
-    warnings, step_ids = defaultdict(list), defaultdict(list)
+    warnings = defaultdict(list)
     for warning in outcome.warnings:
         warnings[warning.model].append(warning.message)
-    for step in steps:
-        for name in step.models:
-            step_ids[name].append(step.id)
     horizon = {"at": axis.place(origin.start.horizon), "label": horizon_label(origin)}
     return {
         "stretches": [stretch._asdict() for stretch in axis.stretches],
@@ -51,14 +43,17 @@ def page_data(
         "horizon": horizon if outcome.can_run else None,
         "barWords": words.BAR_WORDS,
         "columns": [column.title for column in places],
+        "repairs": [step._asdict() for step in repairs.steps],
         "models": [
             {
                 **_row(row, axis),
-                "command": command_for(row, launch, steps_of)._asdict(),
+                "command": command_for(row, running)._asdict(),
+                "time": running.expected.of(row.node.unique_id) if running.expected else "",
+                "repair": repairs.last_step.get(row.node.unique_id) if row.surely_stale else None,
+                "mayFold": _is_routine(row, origin) and not warnings[row.node.name],
                 "column": places[columns[row.node.unique_id]],
                 "parents": [numbers[id_] for id_ in parents[row.node.unique_id]],
                 "warnings": warnings[row.node.name],
-                "steps": step_ids[row.node.name],
             }
             for row in rows
         ],
@@ -84,6 +79,15 @@ def _row(row: Row, axis: Axis) -> dict[str, Any]:
         "because": [_cause(cause) for cause in row.because],
         "stale": [_stale(entry) for entry in row.stale],
     }
+
+
+def _is_routine(row: Row, origin: Origin) -> bool:
+    """A view or a table that is rebuilt whole, is left right, and is not itself what changed."""
+    start, id_ = origin.start, row.node.unique_id
+    is_the_change = start.source == "changed" and (
+        id_ in start.causes or id_ in start.code.rewrites
+    )
+    return row.role == "rebuild" and row.node.is_model and not (row.stale or is_the_change)
 
 
 def _queries(row: Row) -> str:
@@ -121,6 +125,6 @@ def _stale(entry: Stale) -> dict[str, str]:
     return {
         "title": words.BAR_WORDS["doubt" if entry.is_doubt else "stale"],
         "dates": describe_ranges(entry.ranges, entry.node.grain),
-        "reason": words.STALE_WORDS[entry.reason],
-        "repair": entry.repair,
+        "reason": words.sentence(words.STALE_WORDS[entry.reason]),
+        "advice": words.sentence(entry.repair) if entry.is_doubt else "",
     }

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.outcome import Outcome
 from dbt_cascade.execution.launch import Launch
-from dbt_cascade.execution.steps import Step
 from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report.words import STALE_WORDS
 from dbt_cascade.time.ranges import Ranges
@@ -19,11 +18,11 @@ from dbt_cascade.words import some_of
 
 _ACTION_WORDS = {
     "batches": "in batches",
-    "rebuild": "whole",
+    "rebuild": "rebuilt whole",
     "repair": "repaired",
-    "run": "just run",
+    "run": "run as usual",
     "inline": "ephemeral",
-    "manual": "not repaired",
+    "manual": "with old dates not rebuilt",
 }
 _NAMES_IN_A_NOTICE = 3
 
@@ -53,12 +52,11 @@ def title(origin: Origin, graph: Graph) -> str:
     return f"{some_of(names)} changed {'over' if are_alike else 'within'} {dates}"
 
 
-def facts(origin: Origin, launch: Launch, steps: Sequence[Step]) -> dict[str, str]:
+def facts(origin: Origin, launch: Launch) -> dict[str, str]:
     found = {
         "Target": str(launch.options["target"]),
         "Selection": origin.selection or "the whole project",
         "Anchor": origin.anchor,
-        "Steps": f"{len(steps):,}" if steps else None,
         "As of": None if origin.follows_clock else _minute(origin.as_of),
         "Planned": _minute(origin.generated_at),
     }

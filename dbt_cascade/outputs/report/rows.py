@@ -55,7 +55,7 @@ def report_rows(origin: Origin, outcome: Outcome, graph: Graph) -> list[Row]:
         for model in outcome.models
     ]
     planned_ids = {model.unique_id for model in outcome.models}
-    named = origin.start.causes if origin.start.source == "changed" else {}
+    named = origin.start.causes if origin.start.source in ("changed", "catch_up") else {}
     outlines = Outlines()
     changed = [
         Row(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.cascade.outcome import Reason
-from dbt_cascade.outputs.plan_text import repair_in_words
+from dbt_cascade.outputs.plan_text import work_in_words
 from dbt_cascade.outputs.report.rows import Row
 from dbt_cascade.time.text import describe_ranges
 from dbt_cascade.words import counted
@@ -16,33 +16,37 @@ BAR_WORDS = {
     "window": "Window",
     "rebuild": "Rebuilt whole",
     "repair": "Repaired",
-    "run": "Runs",
+    "run": "Runs as usual",
     "inline": "Ephemeral",
     "stale": "Left stale",
-    "tainted": "Run, but still stale",
+    "tainted": "Rebuilt from stale rows",
     "doubt": "May be stale",
 }
 
 STALE_WORDS: dict[Reason, str] = {
-    "manual": "dbt cannot rebuild its old dates",
-    "not_selected": "outside the selection",
+    "manual": "its old dates are not rebuilt",
+    "not_selected": "it is outside the selection",
     "anchor": "the anchor does not read these batches",
-    "needs_window": "its SQL needs more than dbt gives a batch",
-    "old_code": "built by code that has changed since",
-    "reads_stale": "reads a stale model",
+    "needs_window": "its SQL reads more dates than dbt gives to a batch",
+    "old_code": "its rows come from code that has changed since",
+    "reads_stale": "it reads a stale model",
     "time_link_assumed": "the SQL does not show how far the change reaches",
+    "columns_differ": "its table cannot hold the columns that its SQL gives",
+    "edited": "its code was edited after the plan was made",
+    "past_horizon": "these batches are after --as-of",
+    "not_repaired": "its old dates are not rebuilt",
+    "before_begin": "dbt builds nothing before its begin",
 }
 
 _KIND_WORDS = {Kind.FULL_REFRESH: "microbatch with full_refresh"}
-_WORK_WORDS = {
-    "changed": "changed",
-    "rebuild": "rebuilt whole",
-    "inline": "ephemeral",
-    "run": "runs",
-    "manual": "not repaired",
-    "stale": "not planned",
-    "window": "",
-}
+_WORK_WORDS = {"changed": "changed", "stale": "not planned", "window": ""}
+
+
+def sentence(text: str) -> str:
+    """A name at its start keeps its case."""
+    first, space, rest = text.partition(" ")
+    is_word = first in ("a", "add", "it", "its", "plan", "run", "the", "these")
+    return f"{first.capitalize() if is_word else first}{space}{rest.removesuffix('.')}."
 
 
 def kind_of(row: Row) -> str:
@@ -56,10 +60,8 @@ def kind_of(row: Row) -> str:
 
 
 def work_of(row: Row) -> str:
-    if row.model and row.role == "batches":
-        return counted(row.model.batch_count, "batch")
-    if row.model and row.model.repair:
-        return repair_in_words(row.model.repair)
+    if row.model and row.role != "window":
+        return work_in_words(row.model)
     return _WORK_WORDS[row.role]
 
 
@@ -67,7 +69,7 @@ def dates_of(row: Row) -> str:
     """Short enough for one cell of a table."""
     ranges = row.ranges or row.surely_stale or row.maybe_stale
     count = len(ranges.windows)
-    return describe_ranges(ranges, row.grain) if count == 1 else counted(count, "range")
+    return describe_ranges(ranges, row.grain) if count <= 2 else counted(count, "range")
 
 
 def stale_flag(row: Row) -> str:

@@ -1,7 +1,7 @@
 // Pan and zoom over the graph.
 
 const FRAME = { side: 20, top: 36, bottom: 24 };
-const LEGIBLE_SCALE = 0.7;
+const LEGIBLE_SCALE = 0.4;
 const READING_SCALE = 0.85;
 const MOST_SCALE = 2.5;
 

@@ -1,7 +1,9 @@
 // The graph by layer. It is built when first shown, as a large one takes a while.
 
 const TITLE_ROOM = 76;
-const FAR_SCALE = 0.2;
+/** Below these scales a box shows only its name, then gets a pin, then becomes a plain block. */
+const SCALES = { nameOnly: 0.7, pinned: 0.45, far: 0.25 };
+const LARGE_NAME = { most: 24, least: 12, letter: 0.61, line: 1.1, padding: 10 };
 
 class GraphView {
   boxes = null;
@@ -82,6 +84,7 @@ class GraphView {
       box.classList.toggle("unmatched", matches?.has(model) === false);
     }
     this.#lightChain();
+    this.#pin();
     this.stage.setAttribute("aria-activedescendant", this.boxes[review.selected?.index]?.id ?? "");
     const sought = this.layout.boxes.get(changes.query ? review.matches[0] : changes.selected);
     if (sought) this.camera.reveal(sought);
@@ -91,15 +94,13 @@ class GraphView {
     this.drawn = models;
     this.layout = layOut(new Map(models.map((model) => [model, this.sizes[model.index]])));
     const { boxes, edges, columns } = this.layout;
+    const hasParents = new Set(edges.map(({ to }) => to));
     for (const model of this.review.models) {
       const [box, place] = [this.boxes[model.index], boxes.get(model)];
       box.hidden = !place;
       if (!place) continue;
-      box.style.cssText = `left:${place.x}px;top:${place.y}px;width:${place.width}px;height:${place.height}px;max-width:none`;
-      box.classList.toggle(
-        "has-parents",
-        model.parents.some((parent) => boxes.has(parent)),
-      );
+      box.style.cssText = `left:${place.x}px;top:${place.y}px;width:${place.width}px;height:${place.height}px;max-width:none;--large-name:${largeNameSize(model.name, place)}px`;
+      box.classList.toggle("has-parents", hasParents.has(model));
     }
     this.#drawEdges(".edges", edges);
     this.camera.bounds = boundsOf(columns);
@@ -112,6 +113,7 @@ class GraphView {
     for (const { from, to, path } of edges) {
       const line = group.appendChild(document.createElementNS(group.namespaceURI, "path"));
       line.setAttribute("d", path);
+      if (!to.parents.includes(from)) line.classList.add("through-folded");
       Object.assign(line.dataset, { from: from.index, to: to.index });
     }
   }
@@ -124,10 +126,29 @@ class GraphView {
     this.#drawEdges(".lit", this.layout.edges.filter(isLit));
   }
 
+  #pin() {
+    const { camera, review } = this;
+    const stale = this.drawn.filter((model) => model.flag);
+    const models = camera.scale < SCALES.pinned ? new Set([review.selected, ...stale]) : [];
+    const marks = [...models]
+      .filter((model) => this.layout.boxes.has(model))
+      .map((model) => {
+        const { x, y, width, height } = this.layout.boxes.get(model);
+        return {
+          model,
+          x: camera.x + (x + width / 2) * camera.scale,
+          y: camera.y + (y + height / 2) * camera.scale,
+        };
+      });
+    drawPins(find(".pins", this.root), marks, review);
+  }
+
   #follow() {
     const { x, y, scale } = this.camera;
     this.world.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
-    this.world.classList.toggle("far", scale < FAR_SCALE);
+    this.world.classList.toggle("far", scale < SCALES.far);
+    this.world.classList.toggle("name-only", scale < SCALES.nameOnly);
+    this.#pin();
     const titles = [];
     let free = -TITLE_ROOM;
     for (const column of this.layout.columns) {
@@ -139,6 +160,16 @@ class GraphView {
     }
     find(".titles", this.root).replaceChildren(...titles);
   }
+}
+
+/** The largest type in which the name alone fills its box. */
+function largeNameSize(name, { width, height }) {
+  const { most, least, letter, line, padding } = LARGE_NAME;
+  const room = (size) =>
+    Math.floor((width - padding) / (size * letter)) * Math.floor(height / (size * line));
+  let size = most;
+  while (size > least && room(size) < name.length) size--;
+  return size;
 }
 
 function boundsOf(columns) {

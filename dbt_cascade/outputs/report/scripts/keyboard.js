@@ -11,7 +11,7 @@ function startKeyboard(review, toolbar) {
     shownViews()[0].stage.focus();
   };
   const follow = (direction) => {
-    const next = review.selected?.[direction].find((model) => review.inScope.includes(model));
+    const next = review.selected?.[direction].find((model) => model.flag || !review.onlyStale);
     if (next) review.select(next);
   };
   const selectMatch = (by) => {

@@ -28,7 +28,7 @@ function layOut(sizes) {
     boxes.set(model, addSlot(place, height, model));
     columns[place].width = Math.max(columns[place].width, width);
   }
-  const routes = routeEdges(boxes, addSlot);
+  const routes = routeEdges(boxes, addSlot, drawnParents(sizes));
   arrange(columns.map((column) => column.slots));
   spaceColumns(columns);
   return {
@@ -47,12 +47,24 @@ function layOut(sizes) {
   };
 }
 
+/** A function for a model's parents, with each folded one replaced by its own. */
+function drawnParents(drawn) {
+  const known = new Map();
+  return function parentsOf(model) {
+    if (!known.has(model)) {
+      const through = (parent) => (parent.mayFold && !drawn.has(parent) ? parentsOf(parent) : parent);
+      known.set(model, [...new Set(model.parents.flatMap(through))]);
+    }
+    return known.get(model);
+  };
+}
+
 /** Each edge as the slots that it visits. Edges share the lanes of their busier end. */
-function routeEdges(boxes, addSlot) {
+function routeEdges(boxes, addSlot, parentsOf) {
   const lanes = new Map();
   const routes = [];
   for (const [child, last] of boxes) {
-    for (const parent of child.parents.filter((model) => boxes.has(model))) {
+    for (const parent of parentsOf(child).filter((model) => boxes.has(model))) {
       const route = [boxes.get(parent)];
       const owner =
         parent.children.length >= child.parents.length

@@ -1,14 +1,12 @@
 // The panel: all that the plan says of the selected model.
 
-const COPIED_MILLISECONDS = 1500;
-
-function startPanel(panel, review) {
+function startPanel(panel, review, repairs) {
   review.watch((changes) => {
     if (!("selected" in changes)) return;
     const hadFocus = panel.contains(document.activeElement);
     panel.hidden = !review.selected;
     panel.replaceChildren(
-      ...(review.selected ? panelParts(review.selected, review).filter(Boolean) : []),
+      ...(review.selected ? panelParts(review.selected, review, repairs).filter(Boolean) : []),
     );
     panel.scrollTop = 0;
     // The button that had the focus is gone, and the keyboard would start again from the top.
@@ -23,7 +21,7 @@ function modelLink(name, review) {
   return button(".link.name", name, () => review.select(model));
 }
 
-function panelParts(model, review) {
+function panelParts(model, review, repairs) {
   const list = (classes, items) =>
     element(`ul${classes}`, ...items.map((item) => element("li", item)));
   const links = (models) =>
@@ -32,9 +30,7 @@ function panelParts(model, review) {
       models.map(({ name }) => modelLink(name, review)),
     );
   const total = [model.work, model.queries].filter(Boolean).join(" in ");
-  const steps =
-    model.steps.length && `step${model.steps.length > 1 ? "s" : ""} ${briefly(model.steps)}`;
-  const about = [model.kind, model.layer !== null && `layer ${model.layer}`, steps].filter(Boolean);
+  const about = [model.kind, model.layer !== null && `layer ${model.layer}`].filter(Boolean);
   const windowLine = ([dates, count]) =>
     element(
       "div.spread",
@@ -44,7 +40,7 @@ function panelParts(model, review) {
 
   return [
     element(
-      "div.spread",
+      "div.spread.top",
       element("h2", ...breakable(model.name)),
       button("", "Close", () => review.select(null)),
     ),
@@ -56,8 +52,10 @@ function panelParts(model, review) {
         windowsTitle(model),
         element("strong", total),
         list(".windows", model.windows.map(windowLine)),
+        model.time && element("p.time", `Expected time: ${model.time}`),
       ),
     ...model.stale.map(staleSection),
+    model.repair !== null && repairSection(model.repair, repairs),
     model.warnings.length && needingAttention(section("Warnings", null, list("", model.warnings))),
     model.because.length &&
       section(
@@ -86,7 +84,6 @@ function needingAttention(part) {
   return part;
 }
 
-const briefly = (steps) => (steps.length > 3 ? `${steps[0]} to ${steps.at(-1)}` : steps.join(", "));
 const windowsTitle = ({ role }) =>
   role === "batches" || role === "window" ? "Windows" : "Dates that change";
 const chainSize = (chain, arrow, word) =>
@@ -101,44 +98,35 @@ function causeLine({ parent, dates, setting, verdict, doubt }, review) {
     " changes over ",
     when,
     element("p.quiet", element("strong.verdict", verdict), `: ${setting}`),
-    doubt && element("p.repair", ...withCode(doubt)),
+    doubt && element("p", ...withCode(doubt)),
   );
 }
 
-/** A sentence in which SQL, commands and flags are set as code. */
-function withCode(sentence) {
-  const code = (part) => element("code", part.replace(/^`|`$/g, ""));
-  return sentence
-    .split(/(`.*?`|--[a-z-]+ \S+)/)
-    .map((part, place) => (place % 2 ? code(part) : part));
-}
-
-function staleSection({ title, dates, reason, repair }) {
+function staleSection({ title, dates, reason, advice }) {
   const body = [
     element("p.dates", dates),
-    element("p.quiet", reason),
-    element("p.repair", ...withCode(repair)),
+    element("p", reason),
+    advice && element("p", ...withCode(advice)),
   ];
   return needingAttention(section(title, null, ...body));
 }
 
+function repairSection(place, repairs) {
+  const { models, text, command } = repairs[place];
+  const title = repairs.length > 1 ? `Repair ${place + 1} of ${repairs.length}` : "Repair";
+  const first = place ? "the plan and the earlier repairs at the top of the page" : "the plan";
+  const part = section(
+    title,
+    null,
+    element("p", element("b.name", models), ": ", ...withCode(text)),
+    command && commandBlock(command),
+    element("p.quiet", `Run ${first} first.`),
+  );
+  part.classList.add("repair");
+  return needingAttention(part);
+}
+
 function commandSection({ text, note }) {
-  // A line breaks before a flag, not at a hyphen inside one.
-  const parts = text
-    .split(/( (?=--)|\n)/)
-    .map((part, place) => (place % 2 ? part : element("span", part)));
-  const shown = text && element("pre", ...parts);
-  const copy = button("", "Copy", async () => {
-    try {
-      await navigator.clipboard.writeText(text);
-      copy.textContent = "Copied";
-    } catch {
-      // Browsers keep the clipboard from pages that are framed, or served over plain HTTP.
-      getSelection().selectAllChildren(shown);
-      copy.textContent = "Press Ctrl+C";
-    }
-    setTimeout(() => (copy.textContent = "Copy"), COPIED_MILLISECONDS);
-  });
-  copy.ariaLive = "polite";
-  return section("Command", text && copy, shown, element("p.quiet", note));
+  const body = [text && commandBlock(text), element("p.quiet", ...withCode(note))];
+  return section("Its command in the plan", null, ...body);
 }

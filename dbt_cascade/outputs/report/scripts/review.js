@@ -1,5 +1,7 @@
 // What the reader has selected and searched for. The views draw it, and never talk to each other.
 
+const MOST_ROWS_UNFOLDED = 20;
+
 class Review {
   selected = null;
   query = "";
@@ -17,6 +19,10 @@ class Review {
       model.parents = model.parents.map((index) => models[index]);
       for (const parent of model.parents) parent.children.push(model);
     }
+    this.foldable = models.filter((model) => model.mayFold).length;
+    // With only views and tables in the plan, folding would leave nothing to review.
+    const hasOtherWork = models.some((model) => model.layer !== null && !model.mayFold);
+    this.isFolded = models.length > MOST_ROWS_UNFOLDED && hasOtherWork;
   }
 
   /** `listener` gets the changes, such as `{ selected }` or `{ query }`. */
@@ -30,7 +36,17 @@ class Review {
       this.upstream = reachable(this.selected, "parents");
       this.downstream = reachable(this.selected, "children");
     }
+    this.#dropFiltersInTheWay(changes);
     for (const listener of this.#listeners) listener(changes);
+  }
+
+  /** What the reader asked for last is never hidden by what they asked for before. */
+  #dropFiltersInTheWay(changes) {
+    if (changes.onlyChain) Object.assign(this, { query: "", onlyStale: changes.onlyStale ?? false });
+    if (changes.query || !this.selected) this.onlyChain = false;
+    if (!changes.selected || "query" in changes) return;
+    if (!this.#isSought(this.selected)) this.query = "";
+    if (!this.selected.flag) this.onlyStale = false;
   }
 
   select(model) {
@@ -55,16 +71,24 @@ class Review {
     return this.models.filter(
       (model) =>
         !(this.onlyChain && this.relation(model) === "unrelated") &&
-        !(this.onlyStale && !model.flag),
+        !(this.onlyStale && !model.flag) &&
+        !this.#isFoldedAway(model),
     );
   }
 
   /** Those of them whose name holds every word of the query. */
   get matches() {
+    return this.inScope.filter((model) => this.#isSought(model));
+  }
+
+  #isSought({ name }) {
     const words = this.query.toLowerCase().split(/\s+/);
-    return this.inScope.filter(({ name }) =>
-      words.every((word) => name.toLowerCase().includes(word)),
-    );
+    return words.every((word) => name.toLowerCase().includes(word));
+  }
+
+  #isFoldedAway(model) {
+    if (!this.isFolded || !model.mayFold || this.onlyChain || model === this.selected) return false;
+    return !(this.query && this.#isSought(model));
   }
 
   /** Show on a model's element how it stands to the selected one. */

@@ -1,6 +1,7 @@
 // The timeline: one row to a model, with its ranges as bars.
 
 const ROWS_PER_CHUNK = 40;
+const MOST_DATE_LETTERS = 28;
 const MOST_TIMELINE_ZOOM = 2000;
 
 class Timeline {
@@ -25,7 +26,7 @@ class Timeline {
     );
     root.style.setProperty(
       "--date-letters",
-      longest((m) => Math.max(10, m.dates.length)),
+      longest((m) => clamp(m.dates.length, 10, MOST_DATE_LETTERS)),
     );
     find(".legend", root).append(...legend(plan));
     this.#listen();
@@ -35,15 +36,15 @@ class Timeline {
 
   zoomBy(factor, around = this.#focus()) {
     const zoom = clamp(this.zoom * factor, 1, MOST_TIMELINE_ZOOM);
-    this.#look(around - ((around - this.from) * this.zoom) / zoom, zoom);
+    this.look(around - ((around - this.from) * this.zoom) / zoom, zoom);
   }
 
   fit() {
-    this.#look(0, 1);
+    this.look(0, 1);
   }
 
   pan(dx, dy) {
-    this.#look(this.from - dx / this.ruler.width / this.zoom, this.zoom);
+    this.look(this.from - dx / this.ruler.width / this.zoom, this.zoom);
     if (dy) this.stage.scrollBy(0, -dy);
   }
 
@@ -74,7 +75,7 @@ class Timeline {
   }
 
   #listen() {
-    new ResizeObserver(() => this.#look(this.from, this.zoom)).observe(this.ruler.head);
+    new ResizeObserver(() => this.look(this.from, this.zoom)).observe(this.ruler.head);
     const isOnAxis = (event) => event.target.closest(".track, .ruler");
     onDrag(
       this.stage,
@@ -103,7 +104,7 @@ class Timeline {
     return inView ?? this.from + 0.5 / this.zoom;
   }
 
-  #look(from, zoom) {
+  look(from, zoom) {
     Object.assign(this, { zoom, from: clamp(from, 0, 1 - 1 / zoom) });
     this.root.style.setProperty("--from", this.from);
     this.root.style.setProperty("--zoom", zoom);
@@ -115,6 +116,10 @@ class Timeline {
     const { review } = this;
     const matches = review.matches;
     if (!isSameList(matches, this.listed)) this.#list(matches);
+    Object.assign(find(".nothing", this.root), {
+      hidden: matches.length > 0,
+      textContent: whyNothingIsListed(review),
+    });
     for (const model of matches) review.mark(model, this.rows[model.index]);
     this.stage.setAttribute("aria-activedescendant", this.rows[review.selected?.index]?.id ?? "");
     if (!changes.query) this.reveal();
@@ -137,9 +142,13 @@ class Timeline {
       chunks.at(-1).style.setProperty("--rows", rows.length);
     }
     find(".rows", this.root).replaceChildren(...chunks);
-    find(".nothing", this.root).hidden = models.length > 0;
     this.stage.scrollTop = 0;
   }
+}
+
+function whyNothingIsListed({ onlyStale, query }) {
+  if (onlyStale) return "No stale model matches. Untick “Only stale” to look in the whole plan.";
+  return query ? "No model in this plan matches." : "Every model is folded.";
 }
 
 function bar([kind, left, right, title, cells]) {

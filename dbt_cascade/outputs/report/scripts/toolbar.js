@@ -1,6 +1,7 @@
 // The choice of view, the search box, the filters and the zoom buttons.
 
 const ZOOM_STEP = 1.6;
+const CHECKBOXES = { onlyChain: "#only-chain", onlyStale: "#only-stale", isFolded: "#fold" };
 
 function zoomView(view, how) {
   if (how === "fit") view.fit();
@@ -19,12 +20,13 @@ class Toolbar {
       }
     }
     this.search.addEventListener("input", () => review.change({ query: this.search.value.trim() }));
-    find("#only-chain").addEventListener("change", ({ target }) =>
-      review.change({ onlyChain: target.checked }),
-    );
-    find("#only-stale").addEventListener("change", ({ target }) =>
-      review.change({ onlyStale: target.checked }),
-    );
+    for (const [filter, selector] of Object.entries(CHECKBOXES)) {
+      find(selector).addEventListener("change", ({ target }) =>
+        review.change({ [filter]: target.checked }),
+      );
+    }
+    find("#fold").parentElement.hidden = !review.foldable;
+    find("#fold + span").textContent = `Fold views and tables (${review.foldable.toLocaleString("en")})`;
     review.watch(() => this.#update());
     this.#update();
   }
@@ -40,12 +42,16 @@ class Toolbar {
   }
 
   clearSearch() {
-    this.search.value = "";
     this.review.change({ query: "" });
   }
 
   #update() {
-    const { matches, models, selected } = this.review;
+    const { matches, models, selected, query, onlyChain } = this.review;
+    if (this.search.value.trim() !== query) this.search.value = query;
+    for (const [filter, selector] of Object.entries(CHECKBOXES)) {
+      find(selector).checked = this.review[filter];
+    }
+    find("#fold").disabled = onlyChain;
     find("#only-chain").disabled = !selected;
     find("#count").value =
       matches.length < models.length

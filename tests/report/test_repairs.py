@@ -1,0 +1,53 @@
+"""The order and the commands of the repairs, read from the page's data."""
+
+import shlex
+from dataclasses import replace
+
+from dbt_cascade.cascade.graph import Kind
+from tests.report import plans
+from tests.report.pages import data_in, models_of
+from tests.report.plans import HOSTILE, LAUNCH, node, plan_of, ranges
+
+
+def repairs_of(*nodes, unselected=(), launch=LAUNCH):
+    plan = plan_of(
+        [node("orders"), *nodes], {"orders": ranges("2026-07-01")}, unselected=unselected
+    )
+    html = replace(plan, _launch=launch).to_html()
+    return data_in(html)["repairs"], html
+
+
+def test_one_plan_repairs_unselected_models_until_a_full_refresh_is_in_the_way():
+    repairs, _ = repairs_of(
+        node("z", "orders"),
+        node("y", "z"),
+        node("m", "y", kind=Kind.INCREMENTAL),
+        node("a", "m"),
+        unselected={"z", "y", "a"},
+    )
+    assert [step["models"] for step in repairs] == ["z, y", "m", "a"]
+    assert "--changed z=2026-07-01 --changed y=2026-07-01" in repairs[0]["command"]
+
+
+def test_a_table_that_keeps_its_history_gets_no_full_refresh_and_no_copy_of_all():
+    [step], html = repairs_of(
+        node("ledger", "orders", kind=Kind.INCREMENTAL, keeps_history=True), node("below", "ledger")
+    )
+    assert "correct its rows over 2026-07-01 yourself" in step["text"]
+    assert step["command"].startswith("dbt-cascade apply --changed ledger=2026-07-01 --exclude")
+    assert 'data-copy-all="' not in html
+
+
+def test_a_model_that_only_reads_stale_rows_points_to_the_repair_above_it():
+    models = models_of(plans.every_kind())
+    assert models["below_skipped"]["repair"] == models["skipped"]["repair"] == 0
+    assert models["ranked"]["repair"] is None
+
+
+def test_a_repair_keeps_the_wrapper_the_vars_and_dbts_other_flags():
+    flags = "--target", "prod", "--threads", "2", "--vars", HOSTILE
+    launch = replace(LAUNCH, dbt_command=("uv", "run", "dbt"), step_flags=flags)
+    [step], _ = repairs_of(node("weekly", "orders"), unselected={"weekly"}, launch=launch)
+    words = shlex.split(step["command"])
+    assert words[:4] == ["uv", "run", "dbt-cascade", "apply"]
+    assert words[-6:] == ["--target", "prod", "--vars", HOSTILE, "--dbt-args", "--threads 2"]

@@ -18,19 +18,15 @@ def shop_report():
     changed = {"source:raw.orders": "2026-07-01"}
     plan = dbt_cascade.plan(changed=changed, as_of="2026-07-12", project_dir=SHOP)
     # The same picture on any day and any machine.
-    flags = tuple("." if flag == str(SHOP) else flag for flag in plan.launch.step_flags)
-    return replace(
-        plan,
-        origin=replace(plan.origin, generated_at=plan.origin.as_of),
-        _launch=replace(plan.launch, step_flags=flags),
-    ).to_html()
+    plan = replace(plan, origin=replace(plan.origin, generated_at=plan.origin.as_of))
+    return plan.to_html(SHOP / "target/zhao/job").replace(str(SHOP), "/home/me/shop")
 
 
 def main():
     os.environ["DO_NOT_TRACK"] = "1"
     html = shop_report()
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1480, "height": 650}, device_scale_factor=1.1)
+        page = browser.new_page(viewport={"width": 1480, "height": 780}, device_scale_factor=1.1)
         page.set_content(html)
         page.locator(".row", has_text="revenue_7d").click()
         page.mouse.move(0, 0)

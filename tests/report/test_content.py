@@ -31,7 +31,8 @@ def width(bar):
     ("plan", "words"),
     [
         (plans.shop, "raw changed over 2026-07-01 Target prod Selection tag:daily"),
-        (plans.shop, "Batches 20 one wide window would run 44 days read upstream:"),
+        (plans.shop, "Batches 20 one wide window would run 44 reads"),
+        (plans.every_kind, "reads 226 days of upstream data (one wide window: 2,040)"),
         (plans.yesterday, "no dates were given, so yesterday (2026-07-13, UTC) is assumed"),
         (plans.anchored, "Rebuild trend over 2026-07-01"),
         (plans.all_time, "raw changed over all time"),

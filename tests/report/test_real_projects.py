@@ -97,13 +97,13 @@ def test_a_catch_up_shows_its_inputs_and_its_incremental_models(show, duckdb_pro
     shop.load(night(0, 12), loaded_at=night(1, 1))
     shop.catch_up()
     shop.now = night(3)
-    shop.load(night(0, 13))
+    shop.load(night(0, 11))
     page = show(report(shop.project, *shop.command()[1:]))
 
     assert page.text_content("h1").startswith("Catch up from")
     assert "source:raw.events" in names(page, ".row[data-role=changed]")
     assert find(page, ".row", "by_max").locator(".work").text_content() == "rows replaced"
-    assert find(page, ".row", "by_load").locator(".work").text_content() == "runs"
+    assert "runs, but its old dates are not rebuilt" in find(page, ".row", "by_load").text_content()
     assert "do not record the catch-up" in page.text_content("#run details")
     run(shop.project, copied_by(page, "#run .copy"))
     assert shop.wrong_tables() == set()

@@ -25,7 +25,7 @@ def test_one_plan_repairs_unselected_models_until_a_full_refresh_is_in_the_way()
         node("a", "m"),
         unselected={"z", "y", "a"},
     )
-    assert [step["models"] for step in repairs] == ["z, y", "m", "a"]
+    assert [step["models"] for step in repairs] == ["z and y", "m", "a"]
     assert "--changed z=2026-07-01 --changed y=2026-07-01" in repairs[0]["command"]
 
 
@@ -42,6 +42,14 @@ def test_a_model_that_only_reads_stale_rows_points_to_the_repair_above_it():
     models = models_of(plans.every_kind())
     assert models["below_skipped"]["repair"] == models["skipped"]["repair"] == 0
     assert models["ranked"]["repair"] is None
+
+
+def test_a_repair_keeps_the_repair_flag_and_the_fixed_present():
+    plan = plans.every_kind()
+    start = replace(plan.origin.start, repairs={"model.ledger": "replace"})
+    html = replace(plan, origin=replace(plan.origin, start=start)).to_html()
+    command = data_in(html)["repairs"][0]["command"]
+    assert "--repair ledger=replace --as-of 2026-07-14T23:59:59" in command
 
 
 def test_a_repair_keeps_the_wrapper_the_vars_and_dbts_other_flags():

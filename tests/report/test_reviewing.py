@@ -18,7 +18,7 @@ TYPE_SIZE = """(name) => parseFloat(getComputedStyle(name).fontSize)
 def test_the_whole_plan_has_a_command_beside_its_time(show):
     plan = plans.timed()
     page = show(plan)
-    assert page.text_content("#expected") == f"Takes {plan.expected}"
+    assert page.text_content("#expected") == f"Takes {plan.expected}."
     assert "No job was saved" in page.text_content("#run")
     commands = [plan.launch.command(step.args) for step in plan.steps]
     assert copied_by(page, "#run .copy").split(" &&\n") == commands

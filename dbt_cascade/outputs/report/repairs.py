@@ -100,7 +100,8 @@ class _Writer:
         return entry.reason not in ("not_selected", "anchor") or self._has_no_repair(entry)
 
     def step(self, entries: Sequence[Stale]) -> RepairStep:
-        entry, names = entries[0], some_of([each.name for each in entries])
+        entry, each = entries[0], [entry.name for entry in entries]
+        names = " and ".join(each) if len(each) == 2 else some_of(each)
         if not self.needs_own_step(entry):
             return RepairStep(names, _BY_PLANNING, self._apply(entries))
         if entry.reason in ("manual", "not_selected", "anchor") and self._has_no_repair(entry):
@@ -121,8 +122,8 @@ class _Writer:
         commands = [entry.command] if entry.command else []
         is_read = bool(self.graph.children(node))
         if entry.command:
-            which = "the first command" if is_read else "this command"
-            text = f"dbt cannot rebuild only {dates} of it, so {which} rebuilds the whole table."
+            text = f"It is stale over {dates}, and dbt cannot rebuild only those dates. "
+            text += f"{'The first' if is_read else 'This'} command rebuilds the whole table."
         else:
             text = f"It sets `full_refresh: false`, so correct its rows over {dates} yourself."
         if is_read:
@@ -137,10 +138,10 @@ class _Writer:
         words = [w for e in entries for w in shlex.split(changed_flags(e.node, e.ranges))]
         words += more
         for id_, method in self.origin.start.repairs.items():
-            words += [
-                "--repair",
-                method if id_ == ANY_MODEL else f"{self.graph[id_].name}={method}",
-            ]
+            if id_ == ANY_MODEL:
+                words += ["--repair", method]
+            elif id_ in self.graph:
+                words += ["--repair", f"{self.graph[id_].name}={method}"]
         if not self.origin.follows_clock:
             words += ["--as-of", timestamp(self.origin.as_of)]
         return self.running.apply_new_plan(words)

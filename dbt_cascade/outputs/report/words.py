@@ -38,6 +38,7 @@ STALE_WORDS: dict[Reason, str] = {
     "before_begin": "dbt builds nothing before its begin",
 }
 
+_MOST_DATE_LETTERS = 46
 _KIND_WORDS = {Kind.FULL_REFRESH: "microbatch with full_refresh"}
 _WORK_WORDS = {"changed": "changed", "stale": "not planned", "window": ""}
 
@@ -69,7 +70,8 @@ def dates_of(row: Row) -> str:
     """Short enough for one cell of a table."""
     ranges = row.ranges or row.surely_stale or row.maybe_stale
     count = len(ranges.windows)
-    return describe_ranges(ranges, row.grain) if count <= 2 else counted(count, "range")
+    text = describe_ranges(ranges, row.grain) if count <= 2 else ""
+    return text if count == 1 or 0 < len(text) <= _MOST_DATE_LETTERS else counted(count, "range")
 
 
 def stale_flag(row: Row) -> str:

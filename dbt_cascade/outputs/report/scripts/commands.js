@@ -50,7 +50,8 @@ function copyButton(label, shown) {
   return copy;
 }
 
-/** A sentence in which what stands between backticks is set as code. */
+/** A sentence in which flags, and what stands between backticks, are set as code. */
 function withCode(sentence) {
-  return sentence.split(/`(.*?)`/).map((part, place) => (place % 2 ? element("code", part) : part));
+  const code = (part) => element("code", part.replace(/^`|`$/g, ""));
+  return sentence.split(/(`.*?`|--[a-z-]+)/).map((part, place) => (place % 2 ? code(part) : part));
 }

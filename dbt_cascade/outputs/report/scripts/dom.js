@@ -23,16 +23,24 @@ function button(classes, text, onClick) {
   return made;
 }
 
-/** A long name wraps after its underscores. */
-function breakable(name) {
-  return name.length < 30 ? [name] : name.split(/(?<=_)/).flatMap((word) => [word, element("wbr")]);
+const wordsOf = (name) => name.split(/(?<=[_.])/);
+
+/** A name wraps after its underscores. One of fewer letters than `least` is left in one piece. */
+function breakable(name, least = 30) {
+  return name.length < least ? [name] : wordsOf(name).flatMap((word) => [word, element("wbr")]);
+}
+
+/** Text wraps between ranges, and between two timestamps, but not at a hyphen inside a date. */
+function dateText(text) {
+  const parts = text.split(/(?<=, |:\d\d\.\.)/).map((part) => element("span", part));
+  return element("span.dates", ...parts);
 }
 
 /** A model's name with its flags, as both views show it. */
-function modelLabel(model) {
+function modelLabel(model, leastToWrap) {
   return element(
     "span.label",
-    element("span.name", ...breakable(model.name)),
+    element("span.name", ...breakable(model.name, leastToWrap)),
     model.flag && element("span.flag", model.flag),
     model.warnings.length && element("span.flag", "warning"),
   );

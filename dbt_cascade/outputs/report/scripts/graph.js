@@ -1,9 +1,10 @@
 // The graph by layer. It is built when first shown, as a large one takes a while.
 
 const TITLE_ROOM = 76;
-/** Below these scales a box shows only its name, then gets a pin, then becomes a plain block. */
-const SCALES = { nameOnly: 0.7, pinned: 0.45, far: 0.25 };
-const LARGE_NAME = { most: 24, least: 12, letter: 0.61, line: 1.1, padding: 10 };
+/** Below these scales a box shows only its name, and then becomes a plain block. */
+const SCALES = { nameOnly: 0.7, far: 0.25 };
+const LEGIBLE_PIXELS = 9;
+const LARGE_NAME = { most: 22, least: 12, letter: 0.61, line: 1.1, padding: 10 };
 
 class GraphView {
   boxes = null;
@@ -54,8 +55,8 @@ class GraphView {
       const { dates, work } = model;
       const box = element(
         "div.box",
-        modelLabel(model),
-        element("span.dates", dates),
+        modelLabel(model, 0),
+        dateText(dates),
         element("span.work", work),
       );
       Object.assign(box, { id: `box-${model.index}`, role: "option" });
@@ -129,9 +130,11 @@ class GraphView {
   #pin() {
     const { camera, review } = this;
     const stale = this.drawn.filter((model) => model.flag);
-    const models = camera.scale < SCALES.pinned ? new Set([review.selected, ...stale]) : [];
-    const marks = [...models]
-      .filter((model) => this.layout.boxes.has(model))
+    const isTooSmall = (model) =>
+      camera.scale < SCALES.nameOnly &&
+      largeNameSize(model.name, this.layout.boxes.get(model)) * camera.scale < LEGIBLE_PIXELS;
+    const marks = [...new Set([review.selected, ...stale])]
+      .filter((model) => this.layout.boxes.has(model) && isTooSmall(model))
       .map((model) => {
         const { x, y, width, height } = this.layout.boxes.get(model);
         return {
@@ -165,10 +168,18 @@ class GraphView {
 /** The largest type in which the name alone fills its box. */
 function largeNameSize(name, { width, height }) {
   const { most, least, letter, line, padding } = LARGE_NAME;
-  const room = (size) =>
-    Math.floor((width - padding) / (size * letter)) * Math.floor(height / (size * line));
+  const fits = (size) => {
+    const perLine = Math.floor((width - padding) / (size * letter));
+    let [lines, used] = [1, 0];
+    for (const { length } of wordsOf(name)) {
+      if (length > perLine) return false;
+      if (used + length > perLine) [lines, used] = [lines + 1, 0];
+      used += length;
+    }
+    return lines * size * line <= height - padding / 2;
+  };
   let size = most;
-  while (size > least && room(size) < name.length) size--;
+  while (size > least && !fits(size)) size--;
   return size;
 }
 

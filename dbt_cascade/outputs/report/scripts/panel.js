@@ -34,7 +34,7 @@ function panelParts(model, review, repairs) {
   const windowLine = ([dates, count]) =>
     element(
       "div.spread",
-      element("span.dates", dates),
+      dateText(dates),
       model.windows.length > 1 && element("span.quiet", count),
     );
 
@@ -90,7 +90,7 @@ const chainSize = (chain, arrow, word) =>
   element("span.quiet", `${arrow} ${chain.size.toLocaleString("en")} ${word}`);
 
 function causeLine({ parent, dates, setting, verdict, doubt }, review) {
-  const when = element("span.dates", dates);
+  const when = dateText(dates);
   if (!parent) return element("div", `${setting}: `, when);
   return element(
     "div",
@@ -104,7 +104,7 @@ function causeLine({ parent, dates, setting, verdict, doubt }, review) {
 
 function staleSection({ title, dates, reason, advice }) {
   const body = [
-    element("p.dates", dates),
+    dateText(dates),
     element("p", reason),
     advice && element("p", ...withCode(advice)),
   ];

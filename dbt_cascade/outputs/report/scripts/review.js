@@ -19,10 +19,11 @@ class Review {
       model.parents = model.parents.map((index) => models[index]);
       for (const parent of model.parents) parent.children.push(model);
     }
-    this.foldable = models.filter((model) => model.mayFold).length;
+    const isLarge = models.length > MOST_ROWS_UNFOLDED;
+    this.foldable = isLarge ? models.filter((model) => model.mayFold).length : 0;
     // With only views and tables in the plan, folding would leave nothing to review.
     const hasOtherWork = models.some((model) => model.layer !== null && !model.mayFold);
-    this.isFolded = models.length > MOST_ROWS_UNFOLDED && hasOtherWork;
+    this.isFolded = isLarge && hasOtherWork;
   }
 
   /** `listener` gets the changes, such as `{ selected }` or `{ query }`. */

@@ -1,7 +1,7 @@
 // The timeline: one row to a model, with its ranges as bars.
 
 const ROWS_PER_CHUNK = 40;
-const MOST_DATE_LETTERS = 28;
+const MOST_DATE_LETTERS = 30;
 const MOST_TIMELINE_ZOOM = 2000;
 
 class Timeline {
@@ -27,6 +27,10 @@ class Timeline {
     root.style.setProperty(
       "--date-letters",
       longest((m) => clamp(m.dates.length, 10, MOST_DATE_LETTERS)),
+    );
+    root.style.setProperty(
+      "--work-letters",
+      longest((m) => m.work.length),
     );
     find(".legend", root).append(...legend(plan));
     this.#listen();
@@ -65,7 +69,7 @@ class Timeline {
         `div.track${model.role === "rebuild" ? ".rail" : ""}`,
         element("div.bars", ...model.bars.map(bar)),
       ),
-      element("span.dates", model.dates),
+      dateText(model.dates),
       element("span.work", model.work),
     );
     Object.assign(row, { id: `row-${model.index}`, role: "option" });

@@ -39,6 +39,8 @@ class Toolbar {
     for (const [key, view] of Object.entries(this.views))
       view.root.hidden = name !== key && name !== "both";
     for (const view of Object.values(this.views)) view.reveal();
+    // The graph alone is as tall as the window, and the wheel zooms it and does not scroll to it.
+    if (name === "graph") find("#workspace").scrollIntoView();
   }
 
   clearSearch() {

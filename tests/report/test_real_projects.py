@@ -74,7 +74,9 @@ def test_a_page_with_no_saved_job_rebuilds_a_model_that_has_a_new_column(show, d
     page = show(repository.plan())
 
     find(page, ".row", "lines").click()
-    assert "--full-refresh" in copied_by(page, "#panel .copy")
+    run(project, copied_by(page, "#panel .copy"))
+    assert project.sql("select sum(b) from lines") == project.sql("select sum(b) from events")
+    project.sql("delete from lines")
     run(project, copied_by(page, "#run .copy"))
     assert repository.wrong_tables() == set()
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from dbt_cascade.api.warehouse_changes import ask_warehouse, event_times
+from dbt_cascade.api.warehouse_changes import NO_TABLE, ask_warehouse, event_times
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade import catching_up
 from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.cascade.code_change import IS_NEW, CodeChange, Rewrite
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.start import Found, Selection, Start
@@ -68,6 +69,7 @@ def catch_up(
     start = replace(
         start,
         first_new_dates=_first_new_dates(workspace, selection, start),
+        code=_created_whole(workspace, start),
         note=_note(workspace, state, unmarked, start),
     )
     until = {n.unique_id: as_of for n in selection.nodes if n.kind is not Kind.SOURCE}
@@ -173,6 +175,15 @@ def _gaps(workspace: Workspace, unmarked: frozenset[str], as_of: datetime) -> Fo
     return Found(
         ask_warehouse(workspace, Selection(graph, frozenset(models)), None, True, as_of).causes
     )
+
+
+def _created_whole(workspace: Workspace, start: Start) -> CodeChange:
+    """The first run of an ordinary incremental model builds its old dates too."""
+    missing = (
+        k for k, causes in start.causes.items() if any(c.setting == NO_TABLE for c in causes)
+    )
+    new = (id_ for id_ in missing if workspace.graph[id_].kind is Kind.INCREMENTAL)
+    return CodeChange(dict.fromkeys(new, Rewrite(IS_NEW)))
 
 
 def _edited_seeds(workspace: Workspace, state: State, checksums: dict[str, str]) -> Found:

@@ -93,7 +93,7 @@ def naming_modified(
     message = "changed code alters a model's history, which --modified rebuilds and dates do not"
     warnings = [PlanWarning(None, message, "state_selection")] if modified.rewrites else []
     code = CodeChange(left=left, advice="plan with --modified")
-    return replace(start, code=code, warnings=[*start.warnings, *warnings])
+    return replace(start, code=code, warnings=[*warnings, *start.warnings])
 
 
 def _modified(

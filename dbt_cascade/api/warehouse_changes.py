@@ -24,6 +24,8 @@ from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.text import When, timestamp
 
+NO_TABLE = "its table does not exist"
+
 
 def ask_warehouse(
     workspace: Workspace,
@@ -44,7 +46,7 @@ def ask_warehouse(
 def from_begin(node: Node, as_of: datetime) -> Cause:
     """A job on a missing table creates it with only the planned batches, so plan them all."""
     ranges = Ranges.between(node.batch_size.floor(node.begin), horizon_of(as_of))
-    return Cause(None, node.batch_size.cover(ranges), "its table does not exist")
+    return Cause(None, node.batch_size.cover(ranges), NO_TABLE)
 
 
 def event_times(graph: Graph, nodes: Iterable[Node]) -> dict[Node, str]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.timings import ALL_HISTORY, START, Timing, Timings, covered_by
+from dbt_cascade.words import counted
 
 _USUAL_START = 3.0
 _MOST_FOR_AN_EMPTY_QUERY = 2.0
@@ -26,7 +27,9 @@ class Expected:
     def __str__(self) -> str:
         if not self.untimed:
             return f"about {in_words(self.seconds)}"
-        return f"at least {in_words(self.seconds)} ({self.untimed:,} of the models have no timings)"
+        return (
+            f"at least {in_words(self.seconds)} (no timings for {counted(self.untimed, 'model')})"
+        )
 
     def of(self, unique_id: str) -> str:
         return in_words(self.models[unique_id]) if unique_id in self.models else ""

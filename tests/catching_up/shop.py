@@ -36,11 +36,13 @@ class Shop:
     def __init__(self, project):
         self.project, self.now, self._ids = project, night(0), iter(range(1, 10**6))
         keyed = {"begin": BEGIN, **project.keyed_by("day")}
-        active = _ACTIVE.format("{{ dbt_cascade.wref('daily') }}", "{{ dbt_cascade.in_batch() }}")
-        net = _NET.format("{{ ref('daily') }}", "{{ source('raw', 'refunds') }}")
+        active = _ACTIVE.format(
+            "(select * from {{ dbt_cascade.wref('daily') }})", "{{ dbt_cascade.in_batch() }}"
+        )
+        net = _NET.format("(select * from {{ ref('daily') }})", "{{ source('raw', 'refunds') }}")
         models = {
             "stg_events": "{{ config(event_time='ts') }} select * from {{ source('raw', 'events') }}",
-            "daily": microbatch(_DAILY.format(f"{_STAGED} as e where {WORKS}"), **keyed),
+            "daily": microbatch(_DAILY.format(f"{_STAGED} where {WORKS}"), **keyed),
             "active_7d": microbatch(active, {"lookback": 6}, **keyed),
             "net": microbatch(f"{net} where {WORKS}", **keyed),
             "by_max": incremental(

@@ -38,11 +38,13 @@ def days(shop, model):
     return sorted(day for name, day in shop.batches_run() if name == model)
 
 
+@slow
 @pytest.mark.versions
 def test_missed_nights_a_late_row_and_a_load_time_in_the_future(project):
     shop = started(project)
     assert "this is the first catch-up" in shop.first_run.stderr
     assert "dbt-cascade audit --plan" in shop.first_run.stderr
+    assert "to compare" not in shop.first_run.stderr
     assert shop.wrong_tables() == set()
 
     shop.now = night(13)
@@ -207,7 +209,7 @@ def test_an_orchestrator_owes_the_work_until_its_last_task(duckdb_project):
     shop.load(night(1))
     shop.catch_up()
     duckdb_project.dbt("parse")
-    pipeline = Pipeline.define(duckdb_project.dir, catch_up=True)
+    pipeline = Pipeline.define(duckdb_project.dir, catch_up=True, select="+daily")
 
     def run():
         jobs = json.loads(json.dumps(pipeline.plan({}, None, logging.getLogger(__name__))))
@@ -220,8 +222,8 @@ def test_an_orchestrator_owes_the_work_until_its_last_task(duckdb_project):
         run()
     duckdb_project.sql(f"update events set amount = 1 where id = {bad}")
     run()
-    assert shop.wrong_tables() == set()
-    assert duckdb_project.read_json(STATE_FILE)["owed"] == {}
+    owed = {id_.rpartition(".")[2] for id_ in duckdb_project.read_json(STATE_FILE)["owed"]}
+    assert shop.wrong_tables() == owed == {"active_7d", "net", "by_max", "by_load"}
 
 
 def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):

@@ -164,7 +164,7 @@ def test_a_state_folder_with_no_manifest(repository, tmp_path):
 def test_new_columns_and_types_reach_every_kind_of_table_even_after_a_failure(duckdb_project):
     kept = incremental("select * from {{ ref('lines') }} where true", AFTER_THE_LAST, "replace")
     repository = new_repository(duckdb_project, **{"models/kept.sql": kept}).build()
-    repository.edit("models/lines.sql", "b + 0 as b", "b / 3 as b, 1 as c")
+    repository.edit("models/lines.sql", "b + 0 as b", "b * 1.5 as b, 1 as c")
     duckdb_project.write(
         {"models/added.sql": batched("select day, id, b from {{ ref('copied') }}")}
     )

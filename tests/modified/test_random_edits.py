@@ -44,7 +44,7 @@ class Model:
         ]
         parent = "source('raw', 'events')" if self.parent == "events" else f"ref('{self.parent}')"
         sql = f"""
-            with renamed as (select * from {{{{ {parent} }}}} as p), -- {self.comment}
+            with renamed as (select * from {{{{ {parent} }}}}), -- {self.comment}
             final as (select {", ".join(items)} from renamed where {self.filtered_by} > {self.limit})
             select * from final"""
         if self.kind == "microbatch":

@@ -4,7 +4,7 @@ from tests.harness import microbatch
 
 JULY_1 = {"event_time_start": "2026-07-01", "event_time_end": "2026-07-01", "as_of": "2027-01-01"}
 JULY_1_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in JULY_1.items()]
-TREE = "[layer 0] a [2026-07-01 .. 2026-07-01]\n  [layer 1] b [2026-07-01 .. 2026-07-07]"
+TREE = "[layer 0] a [2026-07-01 .. 2026-07-01]\n  [layer 1] b [2026-07-01 .. 2026-07-07] <- a"
 SOURCES = """
 sources:
   - name: raw

@@ -64,7 +64,7 @@ def test_flags_win_over_settings_and_yesterday_is_said_to_be_assumed(small):
     finished = small.cascade("plan", "--select", "a+", *flags)
     metadata = json.loads(finished.stdout)["metadata"]
     assert (metadata["target"], metadata["dbt_command"]) == ("dev", "dbt")
-    assert finished.stderr.splitlines()[0] == f"note: {metadata['anchor_window']['note']}"
+    assert f"note: {metadata['anchor_window']['note']}" in finished.stderr.splitlines()
     assert "yesterday (2026-07-01, UTC)" in finished.stderr
 
 

@@ -18,7 +18,9 @@ def chain(project):
 @pytest.mark.versions
 def test_one_apply_repairs_the_whole_chain(chain):
     planned = chain.project.cascade(*CHANGE, *AS_OF, "--pretty", "--html", "--strict")
-    assert [line.split("] ", 1)[1] for line in planned.stdout.splitlines()][:5] == [
+    assert [line.split("] ", 1)[1].partition(" <-")[0] for line in planned.stdout.splitlines()][
+        :5
+    ] == [
         "lines [2026-03-05 .. 2026-03-05]",
         "by_vars [2026-03-05 .. 2026-03-05] (repaired by its vars)",
         "rolling [2026-03-05 .. 2026-03-07]",

@@ -42,7 +42,7 @@ def test_times_follow_the_longest_chain_and_are_left_out_where_there_are_no_timi
     assert plan.to_dict()["models"][0]["expected_seconds"] == 60
 
     partly = plan_of(shop_nodes(), CHANGE, timings={"orders": 60})
-    assert str(partly.expected) == "at least 63 s (4 of the models have no timings)"
+    assert str(partly.expected) == "at least 63 s (no timings for 4 models)"
     untimed = plan_of(shop_nodes(), CHANGE)
     assert untimed.expected is None
     assert "Time" not in untimed.to_markdown()

@@ -22,7 +22,9 @@ def test_it_builds_the_plans_batches_with_dbts_tests_and_hooks(ledger_on_each_da
     ledger, project = ledger_on_each_database, ledger_on_each_database.project
     project.connect(threads=1)  # dbt 1.10 would wait for ever with no thread to spare.
     project.configure(**{"on-run-end": "create table app.hooked as select {{ results | length }}"})
-    printed = project.cascade(*NOW).stderr.splitlines()[-1]
+    printed = project.cascade(*NOW, "--project-dir", project.dir, cwd=tmp_path).stderr.splitlines()[
+        -1
+    ]
 
     applied = project.cascade(*shlex.split(printed)[4:], cwd=tmp_path)
 

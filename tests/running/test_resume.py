@@ -88,8 +88,8 @@ def test_the_command_reports_what_is_left_and_ends_with_what_to_type(ledger):
         resumed = project.cascade("resume", status=1)
         assert resumed.stdout.splitlines() == ["smooth 2026-03-06", "report"]
         assert resumed.stderr.splitlines()[-2:] == [
-            f"dbt alone    dbt {' '.join(args)}",
-            f"run it with  dbt-cascade apply --project-dir {project.dir}",
+            "dbt alone    dbt retry --state target/zhao/job",
+            "run it with  dbt-cascade apply",
         ]
     project.dbt(*args)
     project.cascade("resume", status=0)

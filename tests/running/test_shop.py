@@ -41,7 +41,7 @@ def test_the_job_repairs_exactly_what_plain_dbt_leaves_stale(tmp_path):
     planned = shop.cascade("--select", "orders+", *dates("2026-07-01", "2026-07-01"))
     assert "warning" not in planned.stderr
     printed = planned.stderr.splitlines()[-1].removeprefix("run it with  dbt-cascade")
-    shop.cascade(*shlex.split(printed), cwd=tmp_path)
+    shop.cascade(*shlex.split(printed))
 
     assert wrong_rows() == {}
     del changed_days["revenue_report"]

@@ -68,7 +68,8 @@ SOURCES = {
         {"config": TIMES},
         [("2026-01-02T10:00:00", "2026-01-02T11:00:00"), *ONE_HOUR],
     ),
-    "undated": (events(), {"config": {"loaded_at_field": "loaded_at"}}, None),
+    "traced": (events(), {"config": {"loaded_at_field": "loaded_at"}}, ONE_HOUR),
+    "no_load_time": (events(), {"config": {"event_time": "ts"}}, None),
     "by_query": (events(), {"config": {"event_time": "ts", "loaded_at_query": "select 1"}}, None),
     "unmarked": (events(), {"config": TIMES}, None),
     "failed": (events(), {"config": TIMES}, None),
@@ -196,7 +197,7 @@ def test_what_cannot_be_asked_is_named_with_its_fix(found):
     codes = ("source_not_asked", "gaps_not_sought")
     said = {w["model"]: w["message"] for w in warnings if w["code"] in codes}
     fixes = {
-        "source:raw.undated": "add event_time to its config in models/sources.yml",
+        "source:raw.no_load_time": "add loaded_at_field to its config in models/sources.yml",
         "source:raw.by_query": "add loaded_at_field (in place of loaded_at_query",
         "source:raw.unmarked": "sources.json has no max_loaded_at for it",
         "source:raw.failed": "sources.json has no max_loaded_at for it",

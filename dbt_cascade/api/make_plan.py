@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from dbt_cascade.api.catching_up import catch_up
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request, repairs_by_id
 from dbt_cascade.api.warehouse_changes import ask_warehouse
@@ -51,6 +50,8 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     dbt, following, debt = workspace.dbt, None, Debt()
     selects_by_state = "state" in state_methods(dbt, criteria)
     if request.catch_up:
+        from dbt_cascade.api.catching_up import catch_up
+
         start, following, debt = catch_up(workspace, selection, start, request.state_file, as_of)
     if request.modified or (selects_by_state and selection.ids and not request.compat):
         start = _with_edits(workspace, selection, start, request)

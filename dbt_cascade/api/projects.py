@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
-from dbt_cascade.api.request import Changed, Repairs, Request, Words, read_criteria
+from dbt_cascade.api.request import Repairs, Request, Words, read_criteria
+from dbt_cascade.api.typed_changes import Changed
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.findings import Finding
 from dbt_cascade.project.settings import StrPath

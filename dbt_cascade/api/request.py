@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timezone
+from datetime import datetime, timezone
 from typing import Any
 
+from dbt_cascade.api.typed_changes import Changed, read_changes
 from dbt_cascade.cascade.graph import Graph, Kind
 from dbt_cascade.cascade.repair import Method, read_method
 from dbt_cascade.cascade.start import ANY_MODEL
@@ -15,19 +15,17 @@ from dbt_cascade.errors import RequestError
 from dbt_cascade.execution.verifying import Verify, read_verify
 from dbt_cascade.project.selecting import Criteria
 from dbt_cascade.project.settings import StrPath
-from dbt_cascade.time.ranges import ALWAYS, Ranges, Window, union
+from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import (
     When,
+    is_relative,
     parse_as_of,
-    parse_range_up_to,
     parse_start,
     parse_window,
     with_real_dates,
 )
 
 Words = str | Sequence[str]
-Span = When | Window
-Changed = str | Iterable[str] | Mapping[str, Span | Iterable[Span] | None]
 Repairs = Words | Mapping[str, str]
 
 
@@ -84,10 +82,8 @@ class Request:
             read_criteria(select, exclude, selector),
             read_dates(event_time_start, event_time_end, now),
             anchor,
-            None if changed is None else _changes(changed, now),
-            _dated(changed_since, now)
-            if str(changed_since).lower() in ("today", "yesterday") or str(changed_since)[:1] == "-"
-            else changed_since,
+            None if changed is None else read_changes(changed, now),
+            _dated(changed_since, now) if is_relative(changed_since) else changed_since,
             fill_gaps,
             present,
             state,
@@ -204,48 +200,3 @@ def _dated(when: Any, now: datetime) -> Any:
 def _joined(words: Words | None) -> str:
     text = words if isinstance(words, str) else " ".join(words or ())
     return " ".join(text.split())
-
-
-def _changes(changed: Changed, now: datetime) -> dict[str, Ranges]:
-    if isinstance(changed, Mapping):
-        pairs = list(changed.items())
-    else:
-        parts = (text.partition("=") for text in _flags(changed))
-        pairs = [(name, spans if has_range else None) for name, has_range, spans in parts]
-    changes: dict[str, list[Ranges]] = {}
-    for name, spans in pairs:
-        name = name.strip()
-        changes.setdefault(name, []).append(_ranges(spans, f"--changed {name}", now))
-    return {name: union(each) for name, each in changes.items()}
-
-
-def _flags(changed: str | Iterable[str]) -> list[str]:
-    """The shell splits a pasted list of ranges after each comma, and `all time` in the middle."""
-    flags: list[str] = []
-    for word in [changed] if isinstance(changed, str) else changed:
-        if flags and "=" not in word and flags[-1].endswith((",", "=all")):
-            flags[-1] += f" {word}"
-        else:
-            flags.append(word)
-    return flags
-
-
-def _ranges(spans: Span | Iterable[Span] | None, option: str, now: datetime) -> Ranges:
-    if spans is None:
-        return ALWAYS
-    pair = spans if isinstance(spans, tuple) and len(spans) == 2 else ()
-    if pair and not any(isinstance(span, Window) or ".." in str(span) for span in pair):
-        raise RequestError(
-            f"{option}: a pair of dates could be a range or two days. "
-            f"Write '{pair[0]}..{pair[1]}' for the range, or a list for the days."
-        )
-    if isinstance(spans, str):
-        spans = re.split(r",|(?<=\])\s*(?=\[)", spans)
-    if isinstance(spans, date | Window) or not isinstance(spans, Iterable):
-        spans = [spans]
-    return Ranges(
-        parse_window(span.start, span.end, option)
-        if isinstance(span, Window)
-        else parse_range_up_to(span, option, now)
-        for span in spans
-    )

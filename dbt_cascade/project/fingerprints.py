@@ -69,7 +69,8 @@ def _own_parts(node: Any) -> tuple[object, ...]:
 
 
 def without_comments(text: str) -> str:
-    """And without layout. Quoted text stays as it is."""
+    """And without layout, to compare by. Spaces inside quotes count."""
     has_comment = "--" in text or "/*" in text or "{#" in text
-    parts = _QUOTED.split(_COMMENT.sub(r"\1 ", text) if has_comment else text)
-    return "".join(p if n % 2 else " ".join(p.split()) for n, p in enumerate(parts))
+    text = _COMMENT.sub(r"\1 ", text) if has_comment else text
+    spaced = (quoted for quoted in _QUOTED.findall(text) if "  " in quoted or "\t" in quoted)
+    return " ".join([*text.split(), *spaced])

@@ -80,6 +80,10 @@ def parse_range(text: When, option: str) -> Window:
     return parse_window(first, last, option)
 
 
+def is_relative(text: object) -> bool:
+    return isinstance(text, str) and _RELATIVE.fullmatch(text.strip()) is not None
+
+
 def with_real_dates(text: str, now: datetime) -> str:
     """With dates in place of `today`, `yesterday` and `-15d`, which count in UTC days from `now`."""
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dbt_cascade.errors import CascadeError as CascadeError
     from dbt_cascade.time.ranges import Window as Window
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Applied": "api.build_rounds",

@@ -21,6 +21,7 @@ from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, union
 from dbt_cascade.words import counted
 
 _HAVE_HISTORY = (Kind.MICROBATCH, Kind.INCREMENTAL)
+_STAND_ON_OTHERS = ("view", "materialized_view", "ephemeral")
 _ADD_COLUMNS = ("append_new_columns", "sync_all_columns")
 
 
@@ -129,8 +130,8 @@ def _modified(
     if graph.adapter.drops_dependent_views:
         rewrites = _with_dropped_views(workspace, rewrites)
     count = len(of_code.keys() | of_rows.keys())
-    edited = f"{counted(count, 'model')} differ{'s' * (count == 1)}" if count else "nothing differs"
-    note = f"{edited} from {earlier.name}, other than in comments, layout, docs and tests"
+    edited = f"edits to {counted(count, 'model')}" if count else "no edits"
+    note = f"compared with {earlier.name}, there are {edited} that can change a table"
     return _Modified(rewrites, causes, tuple(edits.warnings), note)
 
 
@@ -154,7 +155,7 @@ def _with_dropped_views(workspace: Workspace, rewrites: dict[str, Rewrite]) -> d
     for node in graph:
         if node.unique_id in dropped or dropped.isdisjoint(node.parents):
             continue
-        if nodes[node.unique_id].config.materialized in ("view", "materialized_view", "ephemeral"):
+        if node.is_model and nodes[node.unique_id].config.materialized in _STAND_ON_OTHERS:
             dropped.add(node.unique_id)
             views[node.unique_id] = Rewrite("dbt drops it together with a relation that it reads")
     return {**rewrites, **views}

@@ -196,3 +196,28 @@ def test_a_new_table_never_costs_rows(duckdb_project):
     repository.edit("models/lines.sql", "2026-03-01", "2026-03-03")
     assert "would lose its rows before its begin" in repository.apply(status=2).stderr
     assert duckdb_project.sql("select count(*) from lines") == [(20,)]
+
+
+@pytest.mark.slow
+def test_another_targets_manifest_a_snapshot_and_code_that_cannot_be_read(duckdb_project, tmp_path):
+    files = {
+        "snapshots/history.sql": """
+            {% snapshot history %}
+            {{ config(unique_key='id', strategy='check', check_cols='all', target_schema=target.schema) }}
+            select * from {{ ref('copied') }}
+            {% endsnapshot %}""",
+        "models/stamped.sql": "select 1 as x, '{{ invocation_id }}' as run from {{ ref('priced') }}",
+        "models/asking.sql": "{% do run_query('select 1') if execute %} select 1 as x",
+        "models/in_python.py": "def model(dbt, session):\n    return dbt.ref('rolling')\n",
+    }
+    repository = new_repository(duckdb_project, **files)
+    duckdb_project.dbt("parse", "--target=other", f"--target-path={tmp_path / 'state'}")
+    for file in ("stamped.sql", "asking.sql"):
+        repository.edit(f"models/{file}", "select 1 as x", "select 1 as x /* one */")
+    repository.edit("models/in_python.py", "session):", "session):  # As it was.")
+    assert names(repository.plan(state=tmp_path / "state")) == set()
+
+    repository.edit("models/asking.sql", "1 as x", "2 as x")
+    repository.edit("models/lines.sql", "b + 0", "b + 1")
+    planned = {"asking", "lines", "copied", "of_b", "history"}
+    assert names(repository.plan(state=tmp_path / "state")) == planned

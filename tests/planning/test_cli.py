@@ -219,7 +219,7 @@ def test_help_and_version_answer_without_dbt(program):
         return finished.stdout
 
     assert "dbt-cascade --changed source:raw.orders=2026-07-01" in run("-h")
-    assert run("-V") == f"{program} 0.1.0\n"
+    assert run("-V") == f"{program} 0.2.0\n"
 
 
 def test_a_slow_parse_shows_progress_on_a_terminal(small):

@@ -51,6 +51,9 @@ def find_edits(earlier: Earlier, project: DbtProject, graph: Graph) -> Edits:
                 edits.of_rows[id_] = Cause(None, added, "its begin has moved back")
         if found:
             edits.of_code[id_] = found
+        if found and id_.startswith("function."):
+            message = f"a plan builds no functions, so run `dbt build -s {node.name}` before it"
+            edits.warnings.append(PlanWarning(node.name, message, "function_changed"))
         for parent in graph.parents(node) if node.kind is Kind.VIEW else ():
             if any(edit.why == MOVED for edit in edits.of_code.get(parent.unique_id, ())):
                 why = f"it reads {parent.name}, whose table has another name"

@@ -22,10 +22,12 @@ _LEAVE_ROWS_ALONE = {
     *("automatic_clustering", "liquid_clustered_by", "zorder", "sort", "sort_type", "dist", "bind"),
     *("require_partition_filter", "tblproperties", "latest_version_pointer", "on_error"),
 }
-_JUDGED_APART = {"database", "schema", "alias", "pre-hook", "post-hook", "contract"}
+_PLACES = ("database", "schema", "alias", "target_database", "target_schema")
+_JUDGED_APART = {*_PLACES, "pre-hook", "post-hook", "contract"}
 _ONLY_FOR_INCREMENTALS = {"event_time", "batch_size", "unique_key", "incremental_strategy"}
 _BUILT_WHOLE = (Kind.TABLE, Kind.VIEW, Kind.EPHEMERAL)
 _WRITES_ROWS = re.compile(r"\b(insert|update|delete|merge|truncate|call|set)\b", re.IGNORECASE)
+MOVED = "its table has another name"
 _GRANT = re.compile(r"\b(grant|revoke)\b[^;]*?\bon\b", re.IGNORECASE)
 
 
@@ -56,16 +58,13 @@ def config_edits(
         yield Edit(MOVED, NO_COLUMNS)
 
 
-MOVED = "its table has another name"
-
-
 def place_of(dbt_node: Any, is_same_target: bool) -> object:
     """A manifest of another target has other schemas all over, so there the written ones count."""
     if is_same_target:
         return dbt_node.database, dbt_node.schema, dbt_node.identifier
     if dbt_node.resource_type == "source":
         return dbt_node.unrendered_database, dbt_node.unrendered_schema, dbt_node.identifier
-    return [dbt_node.unrendered_config.get(key) for key in ("database", "schema", "alias")]
+    return [dbt_node.unrendered_config.get(key) for key in _PLACES]
 
 
 def _hooks(dbt_node: Any, macros: MacroTexts) -> list[list[str]]:

@@ -71,7 +71,7 @@ class SqlComparison:
                 return
             columns |= differing
         if columns:
-            yield Edit(f"its SQL has changed for {some_of(sorted(columns))}", columns)
+            yield Edit(f"its columns have changed: {some_of(sorted(columns))}", columns)
         elif before.statements != after.statements and self._is_reordered(old, node):
             yield Edit("its columns are in another order", NO_COLUMNS)
 

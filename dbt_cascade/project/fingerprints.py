@@ -71,6 +71,6 @@ def _own_parts(node: Any) -> tuple[object, ...]:
 def without_comments(text: str) -> str:
     """And without layout, to compare by. Spaces inside quotes count."""
     has_comment = "--" in text or "/*" in text or "{#" in text
-    text = _COMMENT.sub(r"\1 ", text) if has_comment else text
+    text = _COMMENT.sub(lambda match: match[1] or " ", text) if has_comment else text
     spaced = (quoted for quoted in _QUOTED.findall(text) if "  " in quoted or "\t" in quoted)
     return " ".join([*text.split(), *spaced])

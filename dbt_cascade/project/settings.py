@@ -68,7 +68,7 @@ def _read(path: Path) -> dict[str, Any]:
         document = _mapping(yaml.safe_load(_with_plain_spaces(path.read_bytes())), path, "the file")
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise ProjectError(
-            f"{path} is not readable YAML. Mend it or save it as UTF-8: {error}"
+            f"{path} is not readable YAML. Fix it or save it as UTF-8: {error}"
         ) from None
     values: dict[str, Any] = {}
     for key, value in document.items():

@@ -26,7 +26,7 @@
     {% set within = dbt_cascade._within(node, time, windows) %}
     {% set columns = dbt_cascade._same_columns(node, table, sql) %}
     {% do dbt_cascade._require_history(node, table, staged, rows, time, within) %}
-    {% do adapter.dispatch('_swap_rows', 'dbt_cascade')(table, staged, columns, within) %}
+    {% do adapter.dispatch('_swap_rows', 'dbt_cascade')(node, table, staged, columns, within) %}
     {% do dbt_cascade._drop_staged(staged) %}
 {% endmacro %}
 

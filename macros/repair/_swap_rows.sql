@@ -6,6 +6,15 @@
     {{ get_create_table_as_sql(true, staged, sql) }}
 {% endmacro %}
 
+{# These two take none of the model's own table settings, which a staged table may not allow. #}
+{% macro clickhouse___create_staged(staged, sql) %}
+    create or replace table {{ staged }} engine = MergeTree order by tuple() as {{ sql }}
+{% endmacro %}
+
+{% macro snowflake___create_staged(staged, sql) %}
+    create or replace transient table {{ staged }} as {{ sql }}
+{% endmacro %}
+
 
 {% macro _drop_staged(staged) %}
     {% call statement('unstage') %}drop table if exists {{ staged }}{% endcall %}
@@ -13,13 +22,13 @@
 
 
 {# In dbt's own transaction, where the engine has them. #}
-{% macro default___swap_rows(table, staged, columns, within) %}
+{% macro default___swap_rows(node, table, staged, columns, within) %}
     {% call statement('delete') %}delete from {{ table }} where {{ within }}{% endcall %}
     {% call statement('insert') %}insert into {{ table }} ({{ columns }}) select {{ columns }} from {{ staged }}{% endcall %}
 {% endmacro %}
 
 {# dbt opens no transaction on these two, but a script can. #}
-{% macro snowflake___swap_rows(table, staged, columns, within) %}
+{% macro snowflake___swap_rows(node, table, staged, columns, within) %}
     {% call statement('swap') %}
         begin transaction;
         delete from {{ table }} where {{ within }};
@@ -28,6 +37,6 @@
     {% endcall %}
 {% endmacro %}
 
-{% macro bigquery___swap_rows(table, staged, columns, within) %}
-    {% do dbt_cascade.snowflake___swap_rows(table, staged, columns, within) %}
+{% macro bigquery___swap_rows(node, table, staged, columns, within) %}
+    {% do dbt_cascade.snowflake___swap_rows(node, table, staged, columns, within) %}
 {% endmacro %}

@@ -143,6 +143,9 @@ class Snowflake(Engine):
     def model_config(self, key):
         return {"tmp_relation_type": "transient"}
 
+    def appending_config(self):
+        return self.model_config(None)
+
     def sql(self, statement):
         from snowflake.connector import connect
 

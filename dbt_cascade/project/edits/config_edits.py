@@ -64,7 +64,12 @@ def place_of(dbt_node: Any, is_same_target: bool) -> object:
         return dbt_node.database, dbt_node.schema, dbt_node.identifier
     if dbt_node.resource_type == "source":
         return dbt_node.unrendered_database, dbt_node.unrendered_schema, dbt_node.identifier
-    return [dbt_node.unrendered_config.get(key) for key in _PLACES]
+    # dbt renders a config() call even for `unrendered_config`.
+    return [
+        re.findall(rf"\b{key}\s*=\s*([^,\n]*?)\s*[,)\n]", dbt_node.raw_code)
+        or dbt_node.unrendered_config.get(key)
+        for key in _PLACES
+    ]
 
 
 def _hooks(dbt_node: Any, macros: MacroTexts) -> list[list[str]]:

@@ -73,24 +73,15 @@ def naming_modified(
 ) -> Start:
     """For a selection by `state:`. Its dates leave the rest of that history as it is."""
     graph, modified = workspace.graph, _modified(workspace, state, against, selection, True)
-    reached = walk(
-        graph,
-        Start(
-            "changed", ALWAYS, start.horizon, modified.causes, code=CodeChange(modified.rewrites)
-        ),
-    )
-    left = {
-        id_: change.ranges
-        if graph[id_].is_stored and graph[id_].kind is not Kind.SNAPSHOT
-        else NEVER
-        for id_, change in reached.items()
-        if not (
-            id_ in modified.rewrites
-            and modified.rewrites[id_].why == IS_NEW
-            and id_ in selection.ids
-            and graph[id_].kind is Kind.INCREMENTAL
-        )
-    }
+    code = CodeChange(modified.rewrites)
+    whole = Start("changed", ALWAYS, start.horizon, modified.causes, code=code)
+
+    def has_history(node: Node) -> bool:
+        is_built_now = node.kind is Kind.INCREMENTAL and code.creates(node.unique_id)
+        return node.is_stored and node.kind is not Kind.SNAPSHOT and not is_built_now
+
+    changes = walk(graph, whole).items()
+    left = {id_: change.ranges if has_history(graph[id_]) else NEVER for id_, change in changes}
     message = "changed code alters a model's history, which --modified rebuilds and dates do not"
     warnings = [PlanWarning(None, message, "state_selection")] if modified.rewrites else []
     code = CodeChange(left=left, advice="plan with --modified")

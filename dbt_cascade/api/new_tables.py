@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.cascade.graph import Graph, Kind, Node
@@ -52,14 +51,19 @@ def refuse_to_lose_rows(nodes: Collection[Node], start: Start, tables: Tables) -
             "after the horizon. Give an --as-of that covers them, or delete them from": (end, DUSK),
         }
         for words, (first, last) in outside.items():
-            with suppress(WarehouseError):  # The old table may lack the new event_time.
-                if (
-                    first < last
-                    and tables.row_counts({node.unique_id: Window(first, last)})[node.unique_id]
-                ):
-                    raise UnsafeJobError(
-                        f"{node.name} needs a new table, which would lose its rows {words} {node.name}."
-                    )
+            if first < last and _has_rows(node, Window(first, last), tables):
+                raise UnsafeJobError(
+                    f"{node.name} needs a new table, which would lose its rows {words} {node.name}."
+                )
+
+
+def _has_rows(node: Node, span: Window, tables: Tables) -> bool:
+    try:
+        return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
+    except WarehouseError as error:
+        if str(node.event_time).lower() in str(error).lower():  # The old table lacks that column.
+            return False
+        raise
 
 
 def _replaceable(node: Node) -> Node:

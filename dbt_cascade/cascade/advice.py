@@ -30,6 +30,11 @@ def by_planning(node: Node, ranges: Ranges) -> str:
     return f"plan again with {changed_flags(node, ranges)}"
 
 
+def by_planning_what_is_left(node: Node) -> str:
+    flag = quote(f"{node.name}=DATE..")
+    return f"plan again with --changed {flag}, from the first date that its sources still hold"
+
+
 def whole_rebuild(node: Node) -> list[str] | None:
     """The dbt arguments that rebuild a manual model from nothing. dbt would ignore them
     under `full_refresh: false`."""

@@ -14,7 +14,7 @@ from dbt_cascade.time.text import describe_ranges
 Action = Literal["batches", "rebuild", "inline", "repair", "run", "manual"]
 FoundByApply = Literal["columns_differ", "edited", "past_horizon", "not_repaired", "before_begin"]
 Reason = (
-    Literal["manual", "not_selected", "anchor", "needs_window", "old_code"]
+    Literal["manual", "not_selected", "anchor", "needs_window", "old_code", "keeps_history"]
     | Literal["reads_stale", "time_link_assumed"]
     | FoundByApply
 )

@@ -65,6 +65,8 @@ def left_stale(
             yield Stale(node, ranges, "old_code", advice.by_rewriting(node, start.code.advice))
         elif own and ACTIONS[node.kind] == "manual" and not _has_repair(choices.get(id_)):
             yield _by_hand(graph, Stale(node, ranges, reason, ""), as_command)
+        elif own and reason == "keeps_history":
+            yield Stale(node, ranges, reason, advice.by_planning_what_is_left(node))
         elif own:
             yield Stale(node, ranges, reason, advice.by_planning(node, ranges))
         elif node.is_stored or (node.kind is Kind.VIEW and id_ in selection.ids):
@@ -121,4 +123,5 @@ def _unrepaired(
         return "manual", NEVER if choice.repair else choice.old_dates
     if ACTIONS[node.kind] == "manual":
         return "manual", change.ranges
-    return "anchor", change.affected - change.ranges
+    reason: Reason = "anchor" if node.unique_id in start.pinned else "keeps_history"
+    return reason, change.affected - change.ranges

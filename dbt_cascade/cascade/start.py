@@ -91,6 +91,11 @@ class Start:
         """Whether it brings in new dates, beside any correction of older ones."""
         return self.source in ("default_yesterday", "catch_up")
 
+    @property
+    def is_found_unasked(self) -> bool:
+        """Whether nobody has named the change, as with `--catch-up` and `--modified`."""
+        return self.source == "catch_up" or bool(self.code.rewrites)
+
     def corrections(self, unique_id: str) -> Ranges:
         """What it gives the node for another reason than that time has passed."""
         causes = () if unique_id in self.unchanged else self.causes.get(unique_id, ())

@@ -8,7 +8,7 @@ from dbt_cascade.cascade.code_change import Rewrite
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause
 from dbt_cascade.cascade.start import Start, writable
-from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, union
+from dbt_cascade.time.ranges import ALWAYS, DAWN, DUSK, NEVER, Ranges, union
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +82,10 @@ def _change(
     asked = union(cause.ranges for cause in own) if own else NEVER
     passes = node.is_cumulative or any(r and r.end > start.horizon for r in (asked, affected))
     early = _before_begin(node, asked | affected)
+    # To rebuild all of a history whose sources have expired would delete it.
+    is_spared = node.keeps_history and start.is_found_unasked and affected == ALWAYS
     given, affected = spread(node, asked, start), spread(node, affected, start)
-    if node.unique_id in start.pinned and node.kind is Kind.MICROBATCH:
+    if (is_spared or node.unique_id in start.pinned) and node.kind is Kind.MICROBATCH:
         ranges, because = given, own
     else:
         ranges, because = given | affected, (*own, *inherited)

@@ -25,6 +25,7 @@ _STALE_WORDS = {
     "anchor": "left stale over {}, as the anchor does not read those batches",
     "needs_window": "left stale over {}",
     "old_code": "left stale over {}, as its rows there come from code that has changed",
+    "keeps_history": "left stale over {}, as `full_refresh: false` says that its sources may be gone",
     "reads_stale": "left stale over {}",
     "time_link_assumed": "may be stale over {}",
     "columns_differ": "left stale, as its table cannot hold what its SQL gives",

@@ -7,7 +7,7 @@ import pytest
 from dbt_cascade.errors import RequestError
 from dbt_cascade.time.text import describe_ranges
 from tests.harness import DbtProject, DuckDB
-from tests.modified.repository import AS_OF, Repository, batched
+from tests.modified.repository import AS_OF, Repository, batched, git
 from tests.repairing.chain import AFTER_THE_LAST, incremental
 
 ROLLING = """
@@ -138,7 +138,7 @@ def test_a_selection_by_state_names_the_history_that_it_leaves(repository):
     repository.undo()
     repository.edit("seeds/prices.csv", "02,1", "02,5")
     found = repository.plan(select="state:modified+", modified=False)
-    assert dates(found.stale) == {"priced": "2026-03-02"}
+    assert dates(e for e in found.stale if e.reason == "old_code") == {"priced": "2026-03-02"}
 
 
 def test_what_is_outside_the_selection_is_named(repository):
@@ -152,6 +152,33 @@ def test_history_that_may_be_gone_is_not_rebuilt_unasked(repository):
     found = repository.plan()
     assert "lines" not in found
     assert "--history-from" in found.stale[0].repair
+
+
+def test_nor_is_it_for_a_seed_that_has_no_dates(repository):
+    repository.edit("models/priced.sql", "batch_size=", "full_refresh=False, batch_size=")
+    repository.edit("models/priced.sql", "using (day)", "on id = price")
+    repository.edit("models/priced.sql", "select day,", "select l.day,")
+    repository.edit("models/priced.sql", "}} join", "}} l join")
+    repository.commit()
+    repository.edit("seeds/prices.csv", "04,2", "04,3")
+    found = repository.plan()
+    git(repository.project, "reset", "--hard", "HEAD~1")
+    assert names(found) == {"prices"}
+    assert [(entry.name, entry.reason) for entry in found.stale] == [("priced", "keeps_history")]
+
+
+def test_meta_counts_through_the_sql_that_reads_it(repository):
+    def with_limit(limit):
+        listed = [{"name": "of_b", "config": {"meta": {"limit": limit}}}]
+        repository.project.write({"models/of_b.yml": {"models": listed}})
+
+    repository.edit("models/of_b.sql", "sum(b)", "sum(b) + {{ model.config.meta.limit }}")
+    with_limit(1)
+    repository.commit()
+    with_limit(2)
+    found = repository.plan()
+    git(repository.project, "reset", "--hard", "HEAD~1")
+    assert names(found) == {"of_b"}
 
 
 def test_a_state_folder_with_no_manifest(repository, tmp_path):

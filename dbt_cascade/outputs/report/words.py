@@ -29,6 +29,7 @@ STALE_WORDS: dict[Reason, str] = {
     "anchor": "the anchor does not read these batches",
     "needs_window": "its SQL reads more dates than dbt gives to a batch",
     "old_code": "its rows come from code that has changed since",
+    "keeps_history": "it sets full_refresh: false, so the sources of its old dates may be gone",
     "reads_stale": "it reads a stale model",
     "time_link_assumed": "the SQL does not show how far the change reaches",
     "columns_differ": "its table cannot hold the columns that its SQL gives",

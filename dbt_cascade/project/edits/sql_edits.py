@@ -22,6 +22,7 @@ from dbt_cascade.words import some_of
 
 _ROWS_MAY_DIFFER = Edit("its SQL has changed, and not only in its columns")
 _VAR = re.compile(r"""\bvar\s*\(\s*['"]([^'"]+)""")
+_ASKS_FOR_PROPERTIES = re.compile(r"\bmeta|\bmodel\W+columns")
 _ASKS_FOR_COLUMNS = re.compile(r"\b(star|union_relations|get_columns_in_relation)\s*\(")
 
 
@@ -40,13 +41,16 @@ class SqlComparison:
             return
         if self.earlier.files is None and self._has_other_vars(old):
             yield Edit("a var that it reads has changed")
-        is_same = old.code.text == node.code.text and old.parents == node.parents
-        if not (
-            is_same
+        if not self._has_same_inputs(old, node):
+            yield from self._by_rendering(old, node)
+
+    def _has_same_inputs(self, old: Node, node: Node) -> bool:
+        return (
+            (old.code.text, old.parents) == (node.code.text, node.parents)
             and self._renders_alike
             and _reads(self.earlier.graph, old) == _reads(self.graph, node)
-        ):
-            yield from self._by_rendering(old, node)
+            and _properties(self.earlier.project, old) == _properties(self.project, node)
+        )
 
     def _by_rendering(self, old: Node, node: Node) -> Iterator[Edit]:
         was, now = _reads(self.earlier.graph, old), _reads(self.graph, node)
@@ -94,7 +98,9 @@ class SqlComparison:
         macros = self._old_macros if project is self.earlier.project else self._macros
         texts = [without_comments(text) for text in macros.with_called(model.raw_code)]
         values = _vars_of(project, model)
-        return [texts, [values.get(name) for text in texts for name in _VAR.findall(text)]]
+        read = [values.get(name) for text in texts for name in _VAR.findall(text)]
+        reads_properties = any(map(_ASKS_FOR_PROPERTIES.search, texts))
+        return [texts, read, reads_properties and _properties(project, node)]
 
     @cached_property
     def _macros(self) -> MacroTexts:
@@ -119,6 +125,13 @@ class SqlComparison:
             return False
         compiled = "".join(model.compiled_code.lower().split())
         return not any(_as_pattern(r.statements[0].sql).search(compiled) for r in renderings)
+
+
+def _properties(project: DbtProject, node: Node) -> tuple[object, ...]:
+    """Jinja can read these. A window shows in the reads, and the rest of `zhao` changes no SQL."""
+    model: Any = project.manifest.nodes[node.unique_id]
+    meta = {key: value for key, value in model.config.meta.items() if key != "zhao"}
+    return meta, [(name, column.meta) for name, column in model.columns.items()]
 
 
 def _reader(graph: Graph) -> SqlReader:

@@ -226,6 +226,7 @@ def test_an_orchestrator_owes_the_work_until_its_last_task(duckdb_project):
     assert shop.wrong_tables() == owed == {"active_7d", "net", "by_max", "by_load"}
 
 
+@slow
 def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):
     file = shop.project.dir / STATE_FILE
     text, where = file.read_text(), {"project_dir": shop.project.dir, "catch_up": True}

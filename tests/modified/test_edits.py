@@ -10,6 +10,8 @@ from tests.harness import DbtProject, DuckDB
 from tests.modified.repository import AS_OF, Repository, batched, git
 from tests.repairing.chain import AFTER_THE_LAST, incremental
 
+pytestmark = pytest.mark.slow
+
 ROLLING = """
     select * from (
         select day, id, sum(a) over (partition by id order by day range interval '1 day' preceding) as a
@@ -134,6 +136,7 @@ def test_a_selection_by_state_names_the_history_that_it_leaves(repository):
         "of_b": "2026-03-01..2026-03-03"
     }
     assert found.stale[0].repair == "plan with --modified"
+    assert found.warnings[0].code == "state_selection"
 
     repository.undo()
     repository.edit("seeds/prices.csv", "02,1", "02,5")
@@ -186,7 +189,6 @@ def test_a_state_folder_with_no_manifest(repository, tmp_path):
         repository.plan(state=tmp_path)
 
 
-@pytest.mark.slow
 @pytest.mark.versions
 def test_new_columns_and_types_reach_every_kind_of_table_even_after_a_failure(duckdb_project):
     kept = incremental("select * from {{ ref('lines') }} where true", AFTER_THE_LAST, "replace")
@@ -204,7 +206,6 @@ def test_new_columns_and_types_reach_every_kind_of_table_even_after_a_failure(du
     assert repository.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_the_steps_make_new_tables_too(duckdb_project):
     repository = new_repository(duckdb_project).build()
     repository.edit("models/lines.sql", " from", ", 1 as c from")
@@ -214,7 +215,6 @@ def test_the_steps_make_new_tables_too(duckdb_project):
     assert repository.wrong_tables() == set()
 
 
-@pytest.mark.slow
 def test_a_new_table_never_costs_rows(duckdb_project):
     repository = new_repository(duckdb_project).build()
     repository.edit("models/lines.sql", " from", ", 1 as c from")
@@ -225,7 +225,6 @@ def test_a_new_table_never_costs_rows(duckdb_project):
     assert duckdb_project.sql("select count(*) from lines") == [(20,)]
 
 
-@pytest.mark.slow
 def test_another_targets_manifest_a_snapshot_and_code_that_cannot_be_read(duckdb_project, tmp_path):
     files = {
         "snapshots/history.sql": """

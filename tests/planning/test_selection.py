@@ -69,7 +69,11 @@ def test_state_result_and_source_status_with_real_artifacts(duckdb_project):
     edit(project, "b")
     before = {path: path.read_bytes() for path in (project.dir / "target").glob("*.*")}
     edited = plan("state:modified", project_dir=project.dir, state="target", target="dev", **JULY_1)
-    assert (names(edited), edited.warnings[0].code) == (["b"], "state_selection")
+    # dbt selects it for a comment, which leaves its history right.
+    assert (names(edited), [warning.code for warning in edited.warnings]) == (
+        ["b"],
+        ["entry_window"],
+    )
     assert {path: path.read_bytes() for path in (project.dir / "target").glob("*.*")} == before
 
 

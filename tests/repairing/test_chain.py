@@ -105,6 +105,7 @@ def test_a_nightly_plan_passes_strict_and_moves_every_model_forward(duckdb_proje
     ]
 
 
+@pytest.mark.slow
 def test_an_orchestrators_tasks_carry_the_repairs(duckdb_project):
     chain = Chain(duckdb_project)
     duckdb_project.dbt("parse")

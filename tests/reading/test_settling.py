@@ -30,7 +30,7 @@ def shop(project, more_columns="", **models):
 
 def built_days(applied):
     return {
-        task.name: {window.start.day for window in task.queries()}
+        task.name: {window.start.day for window in task.grain.split(task.ranges)}
         for task in applied.built
         if task.batch_count
     }
@@ -141,7 +141,7 @@ def test_a_comparison_that_was_cut_short_goes_on_or_is_taken_over(duckdb_project
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr("dbt_cascade.api.settling.compare_models", interrupt)
+        patch.setattr("dbt_cascade.api.settling.compare_unless_unable", interrupt)
         one_day_of_customers(duckdb_project)
     printed = duckdb_project.cascade("apply", "--changed", "other", "--as-of", AS_OF).stderr
     assert "takes over what the last job left unfinished: comparing 1 model" in printed

@@ -1,6 +1,7 @@
 """A chain of every kind of model ends equal to a full rebuild, by `apply` and by the steps."""
 
 import logging
+import re
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_one_apply_repairs_the_whole_chain(chain):
         "by_max [2026-03-05 .. 2026-03-07] (rows replaced)",
         "running [2026-03-05 .. end] (full refresh)",
     ]
-    assert "dbt alone" not in planned.stderr
+    assert "dbt retry" not in planned.stderr
     assert chain.wrong_tables() == set(RIGHT)
 
     applied = chain.project.cascade("apply")
@@ -49,8 +50,8 @@ def test_it_goes_on_after_each_model_in_turn_has_failed(chain):
         failed = chain.project.cascade("apply", env={"FAIL": name}, status=1)
         assert f"failed: {name}: " in failed.stderr
         assert chain.wrong_tables() == set(names[number:]) - {"history"}
-        started = {other for other in names if f"app.{other} " in failed.stdout}
-        assert started <= {name, names[number - 1]}
+        started = {other for other in names if re.search(rf"START .*app\.{other} ", failed.stdout)}
+        assert {name} <= started <= {name, names[number - 1]}
     chain.project.cascade("apply")
     assert chain.wrong_tables() == set()
 

@@ -211,7 +211,7 @@ def test_what_cannot_be_asked_is_named_with_its_fix(found):
 def test_find_changes_prints_hours_and_names_what_it_cannot_ask(found):
     found.sql(f"create table unread_and_absent as {events()} limit 0")
     printed = found.dbt("-q", "run-operation", "find_changes", "--args", f"since: {MARK}").stdout
-    assert "source:raw.undated was not asked: add event_time" in printed
+    assert "source:raw.traced was not asked: add event_time" in printed
     assert " --changed source:raw.dated=2026-01-03 " in printed
     assert " --changed source:raw.naive=2026-01-03T23:00:00..2026-01-04T00:00:00 " in printed
 

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import pytest
-from markdown_it import MarkdownIt
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.outputs.plan_text import render_table
@@ -53,6 +52,8 @@ def test_times_follow_the_longest_chain_and_are_left_out_where_there_are_no_timi
     "name", [HOSTILE, "a|b", "a\\|b", "`a`", "__a__", "[a](b) @c #1 www.d.example :x:"]
 )
 def test_names_stay_text_in_a_comment(name):
+    from markdown_it import MarkdownIt  # The venvs of other dbt versions lack it.
+
     nodes = [RAW, node(name, "raw", kind=Kind.INCREMENTAL), node("below", name)]
     blocks = (
         MarkdownIt("commonmark")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from dbt_cascade.errors import OutputError
 from dbt_cascade.execution.moved_rows import Moved
+from dbt_cascade.execution.ranges_document import pairs, ranges_of
 from dbt_cascade.time.ranges import ALWAYS, Ranges, Window
 
 APPLY = "apply"
@@ -64,8 +65,7 @@ class Journal:
         self._write({"done": unique_id, **bounds, "seconds": round(seconds, 3), **whole})
 
     def record_moved(self, unique_id: str, vacated: Ranges, wrong: Ranges) -> None:
-        pairs = ([[t.isoformat() for t in window] for window in each] for each in (vacated, wrong))
-        self._write({"moved": unique_id, "vacated": next(pairs), "wrong": next(pairs)})
+        self._write({"moved": unique_id, "vacated": pairs(vacated), "wrong": pairs(wrong)})
 
     def record_failed_test(self, unique_id: str) -> None:
         self._write({"failed_test": unique_id})
@@ -76,11 +76,9 @@ class Journal:
         if "run" in entry:
             history.runs.add(entry["run"])
         elif "moved" in entry:
-            vacated, wrong = (
-                {entry["moved"]: Ranges(Window(*map(datetime.fromisoformat, w)) for w in windows)}
-                for windows in (entry["vacated"], entry["wrong"])
-            )
-            history.moved |= Moved(vacated, wrong)
+            id_ = entry["moved"]
+            vacated, wrong = ranges_of(entry["vacated"]), ranges_of(entry["wrong"])
+            history.moved |= Moved({id_: vacated}, {id_: wrong})
         elif "failed_test" in entry:
             history.failed_tests.add(entry["failed_test"])
         else:

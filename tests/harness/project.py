@@ -46,8 +46,8 @@ class DbtProject:
     def configure(self, **settings):
         self.write({"dbt_project.yml": {"name": "p", "profile": "p", **settings}})
 
-    def connect(self, time_zone="UTC", threads=8):
-        profile = {**self.warehouse.profile(time_zone), "threads": threads}
+    def connect(self, time_zone="UTC", threads=8, **more):
+        profile = {**self.warehouse.profile(time_zone), "threads": threads, **more}
         outputs = {"dev": {**profile, "schema": "app"}, "other": {**profile, "schema": "other"}}
         self.write({"profiles.yml": {"p": {"target": "dev", "outputs": outputs}}})
 

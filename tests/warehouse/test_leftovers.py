@@ -211,8 +211,68 @@ def test_under_full_refresh_false_rows_whose_source_is_purged_stay(project):
     assert project.sql("select id from log order by id") == [(1,), (2,), (3,), (4,), (6,)]
 
 
-@pytest.mark.parametrize("key", ["id", "day"])
-def test_an_ordinary_batch_costs_one_more_statement(project, key):
+@pytest.mark.versions
+def test_a_batch_is_deleted_and_inserted_only_where_nothing_can_notice(project):
+    key = {"unique_key": ["id", "day"]}
+    skewed = f"select id, day + (id = 3)::int - (id = 4)::int as day, x from {EVENTS}"
+    models = {
+        "plain": microbatch(COPY, **key),
+        "referenced": microbatch(COPY, **key),
+        "first_seen": microbatch(COPY, merge_exclude_columns=["x"], **key),
+        "skewed": microbatch(skewed, {"trimmed": True}, **key),
+    }
+    project.write({f"models/{name}.sql": sql for name, sql in models.items()})
+    build(project, 6)
+    project.sql("""
+        alter table plain add unique (id, day); alter table referenced add unique (id);
+        create table notes (id int references referenced (id) on delete cascade);
+        insert into notes values (3);
+        update events set x = 11 where id = 3; delete from events where id = 2
+    """)
+
+    applied = project.cascade("apply", *changed(2, 3), *AS_OF)
+
+    for name in ("plain", "referenced"):
+        assert differing_rows(project, name, "select * from events") == []
+    assert project.sql("select id from notes") == [(3,)]
+    assert project.sql("select id, x from first_seen where id in (2, 3)") == [(3, 10)]
+    assert project.sql("select x from skewed where id in (3, 4) order by id") == [(11,), (10,)]
+    assert "skewed: its SQL for 2026-01-03 gives rows of other dates" in applied.stderr
+    run_sql = project.dir / "target/run/p/models"
+    replaced = {sql.parent.name for sql in run_sql.glob("*/*") if "false /*" in sql.read_text()}
+    assert replaced == {"plain", "skewed"}
+
+
+@pytest.mark.parametrize("autocommit", [False, True])
+def test_a_batch_whose_insert_fails_keeps_its_rows(project, autocommit):
+    project.write({"models/log.sql": microbatch(COPY, unique_key=["id", "day"])})
+    build(project, 6)
+    project.connect(autocommit=autocommit)
+    project.sql("alter table log add check (x < 100); update events set x = 100 where id = 3")
+
+    project.cascade("apply", *changed(3), *AS_OF, status=1)
+
+    assert project.sql("select x from log where id = 3") == [(10,)]
+
+
+def test_a_merge_that_the_project_has_rewritten_is_left_to_it(project):
+    only_inserts = """
+        {% macro postgres__get_merge_sql(target, source, key, columns, predicates=none) %}
+            insert into {{ target }} select * from {{ source }}
+            where id not in (select id from {{ target }}) {{ 'and ' ~ predicates[0] if predicates }}
+        {% endmacro %}"""
+    log = microbatch(COPY, unique_key=["id", "day"])
+    project.write({"models/log.sql": log, "macros/merge.sql": only_inserts})
+    build(project, 6)
+    project.sql("update events set id = 9 where id = 3")
+
+    project.cascade("apply", *changed(3), *AS_OF)
+
+    assert differing_rows(project, "log", "select * from events") == []
+
+
+@pytest.mark.parametrize(("key", "more"), [("id", 1), ("day", 3)])
+def test_an_ordinary_batch_costs_few_more_statements(project, key, more):
     project.write({"models/log.sql": microbatch(COPY, unique_key=key)})
     build(project, 6)
     log = project.dir / "logs/dbt.log"
@@ -225,7 +285,7 @@ def test_an_ordinary_batch_costs_one_more_statement(project, key):
     by_dbt = statements(
         lambda: project.dbt("run", "--event-time-start=2026-01-03", "--event-time-end=2026-01-04")
     )
-    assert statements(lambda: project.cascade("apply", *changed(3), *AS_OF)) == by_dbt + 1
+    assert statements(lambda: project.cascade("apply", *changed(3), *AS_OF)) == by_dbt + more
 
 
 @pytest.mark.parametrize("key", ["id", ["id", "day"]], ids=str)

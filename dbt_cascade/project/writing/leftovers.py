@@ -8,14 +8,16 @@ have to go anyway go a moment early.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph
 from dbt_cascade.cascade.sql_checks import merge_safety
+from dbt_cascade.project.macro_texts import MacroTexts
 from dbt_cascade.project.warehouse.session import Failure
 from dbt_cascade.project.warehouse.tables import event_time_sql
-from dbt_cascade.project.writing import partitions
+from dbt_cascade.project.writing import partitions, whole_batches
 from dbt_cascade.project.writing.batch_table import BatchTable
 from dbt_cascade.project.writing.keys import Key, leaves_rows, remove_keys
 from dbt_cascade.project.writing.moving_keys import MovingKeys, sparing_newer_rows
@@ -27,7 +29,7 @@ from dbt_cascade.words import say
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
-_AROUND_A_WRITE = ("LogStartBatch", "NodeExecuting", "LogBatchResult")
+_AROUND_A_WRITE = ("LogStartBatch", "NodeExecuting", "SQLQuery", "LogBatchResult")
 _REMOVE_PARTITIONS = {
     "athena": partitions.remove_athena_partitions,
     "bigquery": partitions.remove_bigquery_partitions,
@@ -61,15 +63,23 @@ class Leftovers:
         }
         """In the order in which dbt is to build them."""
         self._tables: dict[str, BatchTable | None] = {}
-        self._starting: dict[tuple[int, str], Window] = {}
+        self._running: dict[tuple[int, str], Window] = {}
+        """The batch that each thread is building."""
+        self._to_replace_whole: dict[str, Any] = {}
+        """The configs of the models whose batches can perhaps be deleted and inserted again."""
 
     def adjust(self, nodes: Mapping[str, Any]) -> None:
         """Edit the copies of the models that this invocation builds."""
+        has_plain_merge = self._graph.adapter.name == "postgres" and not any(
+            map(whole_batches.is_merge_macro, MacroTexts(self._manifest).names)
+        )
         for id_, way in self._ways.items():
             model = nodes[id_]
             if id_ in self._moving:
                 event_time = event_time_sql(model, _double_quoted)
                 model.raw_code = sparing_newer_rows(model.raw_code, Key(way.key), event_time)
+            elif has_plain_merge and way.key and not way.key_moves:
+                self._to_replace_whole[id_] = model.config
             elif self._graph.adapter.name == "clickhouse":
                 event_time = event_time_sql(model, _double_quoted)
                 partitions.replacing_whole_batches(model.config, self._graph[id_], event_time)
@@ -78,20 +88,52 @@ class Leftovers:
         if not self._ways or (name := event.info.name) not in _AROUND_A_WRITE:
             return
         id_ = event.data.node_info.unique_id
+        if id_ not in self._ways:
+            return
         here = threading.get_ident(), id_
-        if name == "LogStartBatch" and id_ in self._ways:
-            self._starting[here] = self.batches[id_][event.data.batch_index - 1]
-        elif (window := self._starting.pop(here, None)) and name == "NodeExecuting":
-            self._before_write(id_, window)
+        window = self._running.get(here)
+        if name == "LogStartBatch":
+            self._running[here] = self.batches[id_][event.data.batch_index - 1]
+        elif name == "LogBatchResult":
+            self._running.pop(here, None)
+        elif name == "NodeExecuting":
+            with self._failing(id_):
+                if window:
+                    self._before_batch(id_, window)
+                else:
+                    self._before_model(id_)
+        elif window and (new_rows := whole_batches.new_rows_of(event.data.sql)):
+            with self._failing(id_):
+                self._before_merge(id_, window, new_rows)
 
-    def _before_write(self, unique_id: str, window: Window) -> None:
+    def _before_model(self, unique_id: str) -> None:
+        """dbt copies the model's config for each batch after this."""
+        if unique_id not in self._to_replace_whole:
+            return
+        table = self._table(unique_id)
+        if table and whole_batches.can_be_replaced(table):
+            config = self._to_replace_whole[unique_id]
+            config["incremental_predicates"] = [whole_batches.MATCHES_NO_ROW]
+        else:
+            del self._to_replace_whole[unique_id]
+
+    def _before_batch(self, unique_id: str, window: Window) -> None:
+        if unique_id not in self._to_replace_whole and (table := self._table(unique_id)):
+            self._remove(table, window)
+
+    def _before_merge(self, unique_id: str, window: Window, new_rows: str) -> None:
+        if table := self._table(unique_id):
+            whole_batches.delete_old_rows(table, Key(self._ways[unique_id].key), window, new_rows)
+
+    @contextmanager
+    def _failing(self, unique_id: str) -> Iterator[None]:
+        """Turn any error into one that fails the batch."""
         from dbt_common.exceptions import DbtRuntimeError
 
         try:
-            if table := self._table(unique_id):
-                self._remove(table, window)
+            yield
         except Exception as error:  # Each database driver has errors of its own.
-            message = f"{Failure.of(error).message} (while looking for rows that are to go)"
+            message = f"{Failure.of(error).message} (while removing the batch's old rows)"
             say(f"error: {self._graph[unique_id].name}: {message}")  # dbt would print only ERROR.
             raise DbtRuntimeError(message) from error
 

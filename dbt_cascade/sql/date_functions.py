@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dbt_cascade.sql import moves, zones
 from dbt_cascade.sql.dialects import Dialect
-from dbt_cascade.sql.intervals import Length, counted, integer, interval, written
+from dbt_cascade.sql.intervals import Length, counted, integer, interval, unit_of, written
 from dbt_cascade.sql.links import Link
 from dbt_cascade.sql.moves import Move
 from dbt_cascade.sql.named_date_functions import is_surely_date, read_named
@@ -98,6 +98,8 @@ def _formatted(node: Node, dialect: Dialect) -> Move | None:
 
 @_rule("datetrunc timestamptrunc datetimetrunc")
 def _truncation(node: Node, dialect: Dialect) -> Move | None:
+    if node.text("unit").lower() in dialect.other_units:
+        return None
     return moves.truncated(node.this, node.args.get("unit"), dialect, node.args.get("zone"))
 
 
@@ -164,7 +166,8 @@ def _arithmetic(node: Node, dialect: Dialect) -> Move | None:
 def _addition(node: Node, dialect: Dialect) -> Move | None:
     unit = node.text("unit") or ("day" if dialect.plus_integer != "unknown" else "")
     length = interval(node.expression) or counted(node.expression, unit)
-    if length is None:
+    # Postgres takes a time zone where others take the unit, and then a day may have 23 hours.
+    if length is None or unit.lower() in dialect.other_units or (unit and not unit_of(unit)):
         return None
     length = length.times(-1 if node.key.endswith("sub") else 1)
     if dialect.name == "redshift" and length.months and not length.seconds:

@@ -29,6 +29,11 @@ class Dialect:
         """`select *` over a join may give a name twice, which then means the first."""
         return self.name in ("clickhouse", "duckdb")
 
+    @property
+    def other_units(self) -> tuple[str, ...]:
+        """Short units with another meaning. In T-SQL, `y` and `w` are the day of the year and week."""
+        return ("y", "w") if self.name in ("fabric", "tsql") else ()
+
 
 _DIALECTS = {
     "athena": Dialect("athena", True, at_time_zone="relabels", aliases="late_clauses"),

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from sqlglot import exp
 
 from dbt_cascade.sql.date_parts import periods_of_keys
 from dbt_cascade.sql.links import IDENTITY, Cause, Doubt
 from dbt_cascade.sql.parsing import Node, bare
 from dbt_cascade.sql.rows import Change, Rows, Seed, deduce, doubt_all_but
+from dbt_cascade.sql.select_list import SelectList
 from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.values import Bounds, Choice, Value
 
@@ -50,24 +49,22 @@ class Group(Rows):
         return deduce(members | picks) if picks or self._subtotals else members
 
 
-def read_group(
-    rows: Rows, node: Node, terms: Terms, key_of: Callable[[Node], Value | None], plain: list[Value]
-) -> tuple[Group, bool]:
-    """The step, and whether it has subtotals. `plain` are the outputs that are not aggregates."""
+def read_group(rows: Rows, node: Node, terms: Terms, outputs: SelectList) -> tuple[Group, bool]:
+    """The step, and whether it has subtotals."""
     context = terms.context
     always, sometimes = _listed_keys(node, context.dialect.name)
     is_all = node and node.args.get("all") and not always and not sometimes
-    keys = plain if is_all else list(filter(None, map(key_of, always)))
-    subtotals = list(filter(None, map(key_of, sometimes)))
+    listed = (outputs.key(key, is_group=True) for key in always)
+    keys = outputs.plain() if is_all else list(filter(None, listed))
+    subtotals = list(filter(None, map(outputs.subtotal_key, sometimes)))
     context.row_uses.update(*(key.uses for key in keys + subtotals))
     if any(isinstance(s.base, Choice) or s.base is key.base for s in subtotals for key in keys):
         # One is a function of the other, but not in the rows where it is left out.
         keys, subtotals = [], keys + subtotals
     shown = node or next(iter(terms.aggregates), None)
     doubt = Doubt(Cause.GROUP_BY_KEY, context.fragment(shown) if shown else "HAVING")
-    return Group(rows, keys + periods_of_keys(keys, terms), subtotals, terms, doubt), bool(
-        sometimes
-    )
+    group = Group(rows, keys + periods_of_keys(keys, terms), subtotals, terms, doubt)
+    return group, bool(sometimes)
 
 
 def _listed_keys(node: Node, dialect: str) -> tuple[list[Node], list[Node]]:

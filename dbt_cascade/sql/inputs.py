@@ -13,6 +13,7 @@ BATCH_START = datetime(2801, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 BATCH_END = datetime(2821, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 
 ANY_COLUMN = "*"
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass(frozen=True, slots=True)

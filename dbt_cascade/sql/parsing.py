@@ -8,20 +8,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel, ParseError
 
 from dbt_cascade.sql.dialects import Dialect
-from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
+from dbt_cascade.sql.inputs import BATCH_END, BATCH_START, BYTE_ORDER_MARK
 
 # The base class of the tree has another name in some of the releases that we support.
 Node = Any
 
-_BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_FRAGMENT = 160
+_INTERVAL_TEXT = re.compile(r"interval\s*'(?=([^']*))", re.IGNORECASE)
+_AMOUNT_AND_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)?\s*[a-z]+", re.IGNORECASE)
 _BOUNDS = {
     re.compile(rf"'{bound:%Y-%m-%d}(?:[ T]{bound:%H:%M:%S}[^']*)?'"): f"<batch {word}>"
     for bound, word in ((BATCH_START, "start"), (BATCH_END, "end"))
@@ -30,12 +32,31 @@ _BOUNDS = {
 
 def parse(sql: str, dialect: Dialect) -> Node:
     """The one query in `sql`. Raises sqlglot's errors."""
+    rules = grammar(dialect.name)
     with quietly():
-        found = sqlglot.parse(sql.replace(_BYTE_ORDER_MARK, " "), read=grammar(dialect.name))
+        sql = _with_whole_intervals(sql.replace(BYTE_ORDER_MARK, " "), rules)
+        found = sqlglot.parse(sql, read=rules)
     statements = [s for s in found if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):
         raise ParseError("the text is not one select statement")
     return statements[0]
+
+
+def _with_whole_intervals(sql: str, rules: sqlglot.Dialect) -> str:
+    """sqlglot would read `interval '1 day 12:00:00'` as one day. In a cast it keeps all the text."""
+    if not any(map(_would_be_cut, _INTERVAL_TEXT.findall(sql))):
+        return sql
+    for keyword, text in reversed(list(pairwise(rules.tokenize(sql)))):
+        is_interval = keyword.token_type is TokenType.INTERVAL
+        if is_interval and text.token_type is TokenType.STRING and _would_be_cut(text.text):
+            literal, end = sql[text.start : text.end + 1], text.end + 1
+            sql = f"{sql[: keyword.start]}cast({literal} as interval){sql[end:]}"
+    return sql
+
+
+def _would_be_cut(text: str) -> bool:
+    amounts = _AMOUNT_AND_UNIT.findall(text)
+    return len(amounts) == 1 and amounts[0] != text.strip()
 
 
 def fragment(node: Node, dialect: Dialect) -> str:

@@ -159,7 +159,18 @@ class SelectList:
                 return alias
         return self._terms.value(node)
 
+    def subtotal_key(self, node: Node) -> Value | None:
+        """With `coalesce(d, x) as d`, `rollup (d)` sets the column to NULL, and not the alias."""
+        key = self.key(node, is_group=True)
+        if key is None or key.base.is_column or not isinstance(node, exp.Column):
+            return key
+        group = node.find_ancestor(exp.Group)
+        aliases = (item for item in self._items if item.alias.lower() == node.name.lower())
+        is_alias = all(_hides_no_key(alias, group, self._items) for alias in aliases)
+        return key if is_alias else self._terms.value(node)
+
     def plain(self) -> list[Value]:
+        """The outputs that are not aggregates."""
         return [value for _, value in self.slots if self._terms.many_rows not in value.owners]
 
     def query(self, rows: Rows) -> Query:

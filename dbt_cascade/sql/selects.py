@@ -105,8 +105,7 @@ class _Select:
         first_cut, has_subtotals = len(self._context.cuts), False
         rows = where.filtered(with_subqueries(rows, terms), terms)
         if group or terms.aggregates or having.parts:
-            key_of = partial(self._outputs.key, is_group=True)
-            rows, has_subtotals = read_group(rows, group, terms, key_of, self._outputs.plain())
+            rows, has_subtotals = read_group(rows, group, terms, self._outputs)
         if has_subtotals:  # There a key can be NULL while a function of it is not.
             having.facts, qualify.facts = Facts(), Facts()
         rows = having.filtered(rows, terms)

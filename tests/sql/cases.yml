@@ -255,3 +255,10 @@ an alias or a column in a rank:
   sql: select ts::date as d, v from events qualify row_number() over (partition by d order by ts) = 1
   unsure: AMBIGUOUS_NAME
   within: 2026-07-15..end
+an interval with a time of day:
+  sql: select d, k, sum(v) over (partition by k order by d range interval '1 day 48:00:00' preceding) as v from daily
+  unsure: ROW_OFFSET
+  within: 2026-07-15..end
+a total that is given a date:
+  sql: select coalesce(d, date '2020-01-01') as d, sum(v) as v from daily group by rollup (d)
+  unsure: GROUP_BY_KEY

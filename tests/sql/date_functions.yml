@@ -38,7 +38,13 @@ duckdb:
   make_date(year(d), 1, 1): 2026-01-01
   make_date(year(d), month(d), 1): 2026-07-01
   make_date(year(d), month(ts), 1): unsure
+  d + interval '2 days ago': unsure
+  ts + interval '1 day 12:00:00': unsure
 postgres:
+  ts + interval '.5 days': unsure
+  ts + interval '- 1 day': unsure
+  ts + interval '+1 day': 2026-07-16 21:30
+  date_add(ts, interval '1 day', 'America/Chicago'): unsure
   ts::date: 2026-07-15
   date(ts): 2026-07-15
   date_trunc('week', ts): 2026-07-13
@@ -156,6 +162,11 @@ redshift:
   convert_timezone('Asia/Tokyo', ts): 2026-07-16 06:30
   convert_timezone('America/Chicago', 'UTC', ts): 2026-07-16 02:30
   next_day(d, 'Friday'): unsure
+sqlserver:
+  dateadd(yy, 1, ts): 2027-07-15 21:30
+  dateadd(y, 1, ts): unsure
+  dateadd(w, 1, ts): unsure
+  datetrunc(y, ts): unsure
 clickhouse:
   toDate(ts): 2026-07-15
   toDateTime(ts): 2026-07-15 21:30

@@ -25,6 +25,11 @@ CTES = "with a as (select k, v * {} as x, d from t), b as (select * from a) sele
         ("select a, b from t", "SELECT\n  A, -- the key\n  b AS b /* more */ FROM T;", ""),
         ("select 'a  b' as x from t", "select 'a b' as x from t", "x"),
         ("select j ->> 'Name' as x from t", "select j ->> 'name' as x from t", "x"),
+        (
+            "select d + interval '1 day 02:00' as x, 'no interval' as y from t",
+            "select d + interval '1 day 03:00' as x, 'no interval' as y from t",
+            "x",
+        ),
         ("select a from t where k > 1", "select a, k from t where k > 1", "k"),
         ("select a, b from t", "select b, a from t", ""),
         ("select a, b from t", "select a from t", "b"),

@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
-from dbt_cascade.project.fixing.edits import BOM, CannotFixError, Edit
+from dbt_cascade.project.fixing.edits import CannotFixError, Edit
 from dbt_cascade.project.fixing.mappings import WrittenMapping, jinja_mapping, yaml_mapping
 from dbt_cascade.project.fixing.tags import tags_in
+from dbt_cascade.sql.inputs import BYTE_ORDER_MARK
 
 PROJECT_FILE = "dbt_project.yml"
 
@@ -42,7 +43,7 @@ def block_edits(model: Any, new: Block, read: Read) -> tuple[str, list[Edit]]:
         break  # dbt takes the nearest block whole.
     if not configs:
         call = f"{{{{ config(meta={ {'zhao': new}!r}) }}}}\n"
-        return file, [Edit.insert(int(text.startswith(BOM)), call)]
+        return file, [Edit.insert(int(text.startswith(BYTE_ORDER_MARK)), call)]
     config = next((config for config in configs if "meta" in config.values), configs[0])
     return file, list(config.edits({}, {"meta": {"zhao": new}}))
 

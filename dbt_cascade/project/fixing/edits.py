@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-BOM = "\ufeff"
-
 
 class CannotFixError(Exception):
     """Says why a model is left as it is."""

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from dbt_cascade.project.fixing.edits import BOM, CannotFixError, Edit
+from dbt_cascade.project.fixing.edits import CannotFixError, Edit
 from dbt_cascade.project.fixing.tags import Token, items_in, tags_in
+from dbt_cascade.sql.inputs import BYTE_ORDER_MARK
 from dbt_cascade.sql.query_span import query_span
 
 _OPENING = "select * from (\n"
@@ -68,4 +69,4 @@ def _without_jinja(text: str) -> str:
                 re.sub(".", filler, text[opener.start : tag.end]),
             ]
             position = tag.end
-    return "".join([*pieces, text[position:]]).replace(BOM, " ")
+    return "".join([*pieces, text[position:]]).replace(BYTE_ORDER_MARK, " ")

@@ -17,12 +17,12 @@ from dbt_cascade.project.rendering.batch_bounds import for_any_batch, sample_bat
 from dbt_cascade.project.rendering.context import Builtins, Context, macros_with_stand_ins
 from dbt_cascade.project.rendering.placeholders import NeedsWarehouseError
 from dbt_cascade.project.runner import explain
+from dbt_cascade.sql.inputs import BYTE_ORDER_MARK
 
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
     from jinja2 import Template
 
-_BYTE_ORDER_MARK = "\ufeff"
 _HAS_NO_ALIAS = (
     r"(?=\s*(?:[,)]|$)|\s+(?i:where|join|left|right|inner|full|cross|natural|asof|on|using|group"
     r"|having|qualify|window|order|limit|union|except|intersect)\b)"
@@ -113,7 +113,7 @@ def _statements(template: Template, attempt: Attempt) -> list[Statement]:
 
 
 def _text(template: Template, attempt: Attempt) -> str:
-    sql = template.render(attempt.context).replace(_BYTE_ORDER_MARK, "")
+    sql = template.render(attempt.context).replace(BYTE_ORDER_MARK, "")
     for position, relation in attempt.taken_apart.items():
         whole_name = rf"(?<![\w.]){re.escape(relation.render())}(?![\w.])"
         sql = re.sub(whole_name, Way.WHOLE.table(position), sql)

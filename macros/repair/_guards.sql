@@ -22,7 +22,7 @@
     {% set old = dbt_cascade._days_of('(select * from ' ~ table ~ ' where ' ~ within ~ ') as replaced', time) %}
     {% set new = dbt_cascade._days_of(staged, time) if old else [] %}
     {% if old and (not new or old[0] < new[0]) %}
-        {% set earlier = dbt_cascade._within(node, time, [[none, old[0]]]) %}
+        {% set earlier = dbt_cascade._in_windows(node, [[none, old[0]]], time) %}
         {% if not run_query('select count(*) from ' ~ rows ~ ' where ' ~ earlier).rows[0][0] %}
             {% do dbt_cascade._drop_staged(staged) %}
             {% do dbt_cascade._fail('replace_rows', node, 'its SQL gives no rows up to ' ~ old[0]

@@ -6,7 +6,7 @@
     {% if not key %}
         {{ return([]) }}
     {% endif %}
-    {% set within = dbt_cascade._within(node, time, windows) %}
+    {% set within = dbt_cascade._in_windows(node, windows, time) %}
     {% set keyed = namespace(columns='', names='', same=[]) %}
     {% for part in key %}
         {% set keyed.columns = keyed.columns ~ part ~ ' as key_' ~ loop.index ~ ', ' %}

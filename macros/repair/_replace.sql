@@ -11,7 +11,7 @@
 
     {% set windows = windows | list %}
     {% for _ in range(1000) %}
-        {% do dbt_cascade._stage_rows(staged, 'select * from ' ~ rows ~ ' where ' ~ dbt_cascade._within(node, time, windows)) %}
+        {% do dbt_cascade._stage_rows(staged, 'select * from ' ~ rows ~ ' where ' ~ dbt_cascade._in_windows(node, windows, time)) %}
         {% set days = dbt_cascade._days_of_moved_keys(node, table, staged, rows, time, windows) %}
         {% if not days %}
             {% break %}
@@ -23,21 +23,9 @@
         {% do dbt_cascade._drop_staged(staged) %}
     {% endfor %}
 
-    {% set within = dbt_cascade._within(node, time, windows) %}
+    {% set within = dbt_cascade._in_windows(node, windows, time) %}
     {% set columns = dbt_cascade._same_columns(node, table, sql) %}
     {% do dbt_cascade._require_history(node, table, staged, rows, time, within) %}
     {% do adapter.dispatch('_swap_rows', 'dbt_cascade')(node, table, staged, columns, within) %}
     {% do dbt_cascade._drop_staged(staged) %}
-{% endmacro %}
-
-
-{# A condition for the [start, end] pairs, of which either end may be none. #}
-{% macro _within(node, time, windows) %}
-    {% set conditions = [] %}
-    {% for start, end in windows %}
-        {% set start = start and dbt_cascade._instant('replace_rows', node, 'start', start) %}
-        {% set end = end and dbt_cascade._instant('replace_rows', node, 'end', end) %}
-        {% do conditions.append('(' ~ (dbt_cascade._time_filter(time, start, end) if start or end else '1 = 1') ~ ')') %}
-    {% endfor %}
-    {{ return('(' ~ conditions | join(' or ') ~ ')') }}
 {% endmacro %}

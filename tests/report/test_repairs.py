@@ -3,7 +3,10 @@
 import shlex
 from dataclasses import replace
 
-from dbt_cascade.cascade.graph import Kind
+import pytest
+
+from dbt_cascade.cascade.graph import Code, Kind
+from dbt_cascade.cascade.outcome import Stale
 from tests.report import plans
 from tests.report.pages import data_in, models_of
 from tests.report.plans import HOSTILE, LAUNCH, node, plan_of, ranges
@@ -36,6 +39,25 @@ def test_a_table_that_keeps_its_history_gets_no_full_refresh_and_no_copy_of_all(
     assert "correct its rows over 2026-07-01 yourself" in step["text"]
     assert step["command"].startswith("dbt-cascade apply --changed ledger=2026-07-01 --exclude")
     assert 'data-copy-all="' not in html
+
+
+@pytest.mark.parametrize(
+    ("keeps_history", "changed"), [(False, "rolled"), (True, "rolled=2026-07-01..2026-07-02")]
+)
+def test_a_model_that_reads_too_little_is_rebuilt_over_all_its_history(keeps_history, changed):
+    sql = "select day, sum(a) over (order by day range interval '1 day' preceding) from {orders}"
+    [step], _ = repairs_of(node("rolled", "orders", code=Code(sql), keeps_history=keeps_history))
+    assert "check --fix" in step["text"]
+    assert shlex.split(step["command"])[2:5] == ["--changed", changed, "--as-of"]
+
+
+def test_the_models_that_older_code_built_share_one_repair():
+    nodes = [node("orders"), node("daily", "orders"), node("sums", "daily", kind=Kind.INCREMENTAL)]
+    plan = plan_of(nodes, {})
+    stale = [Stale(n, ranges("2026-07-01"), "old_code", "plan with --modified") for n in nodes]
+    [step] = data_in(replace(plan, outcome=replace(plan.outcome, stale=stale)).to_html())["repairs"]
+    assert step["models"] == "orders, daily, sums"
+    assert "Plan with --modified. Add `--repair full_refresh` to rebuild sums too." in step["text"]
 
 
 def test_a_model_that_only_reads_stale_rows_points_to_the_repair_above_it():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dbt_cascade.cascade.advice import changed_flags
@@ -17,6 +17,7 @@ from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.report.commands import chained
 from dbt_cascade.outputs.report.running import Running
 from dbt_cascade.outputs.report.words import STALE_WORDS, sentence
+from dbt_cascade.time.ranges import ALWAYS
 from dbt_cascade.time.text import describe_ranges, timestamp
 from dbt_cascade.words import some_of
 
@@ -49,11 +50,12 @@ class Repairs:
             if not entry.is_doubt and entry.reason != "reads_stale"
         }
         writer = _Writer(origin, graph, running)
-        groups = _in_order(own, {i for i, e in own.items() if writer.needs_own_step(e)}, graph)
+        apart = {id_ for id_, entry in own.items() if writer.needs_own_step(entry)}
+        groups = _with_old_code_joined(_in_order(own, apart, graph))
         last_step = {e.unique_id: place for place, group in enumerate(groups) for e in group}
         for node in graph if groups else ():
             if above := [last_step[parent] for parent in node.parents if parent in last_step]:
-                last_step.setdefault(node.unique_id, max(above))
+                last_step[node.unique_id] = max(*above, last_step.get(node.unique_id, 0))
         return cls([writer.step(group) for group in groups], last_step)
 
     @property
@@ -78,7 +80,7 @@ class Repairs:
 
 
 def _in_order(own: Mapping[str, Stale], apart: Collection[str], graph: Graph) -> list[list[Stale]]:
-    """One plan repairs many models, and keeps them in order, until a model `apart` is in the way."""
+    """Group the models that one plan can repair. Each model in `apart` gets its own group."""
     depths: dict[str, int] = {}
     groups: dict[tuple[int, bool, str], list[Stale]] = {}
     for node in graph if own else ():
@@ -88,6 +90,15 @@ def _in_order(own: Mapping[str, Stale], apart: Collection[str], graph: Graph) ->
             key = depths[id_], id_ in apart, id_ if id_ in apart else ""
             groups.setdefault(key, []).append(own[id_])
     return [groups[key] for key in sorted(groups)]
+
+
+def _with_old_code_joined(groups: Sequence[list[Stale]]) -> list[list[Stale]]:
+    """One plan with `--modified` rebuilds all the edited models, so they share the first step."""
+    joined: dict[str | int, list[Stale]] = {}
+    for place, group in enumerate(groups):
+        key = group[0].repair if group[0].reason == "old_code" else place
+        joined.setdefault(key, []).extend(group)
+    return list(joined.values())
 
 
 @dataclass(frozen=True)
@@ -100,16 +111,37 @@ class _Writer:
         return entry.reason not in ("not_selected", "anchor") or self._has_no_repair(entry)
 
     def step(self, entries: Sequence[Stale]) -> RepairStep:
-        entry, each = entries[0], [entry.name for entry in entries]
-        names = " and ".join(each) if len(each) == 2 else some_of(each)
+        entry, names = entries[0], _names(entries)
         if not self.needs_own_step(entry):
             return RepairStep(names, _BY_PLANNING, self._apply(entries))
         if entry.reason in ("manual", "not_selected", "anchor") and self._has_no_repair(entry):
             return self._without_a_plan(entry)
-        text = f"{sentence(STALE_WORDS[entry.reason])} {sentence(entry.repair)}"
         if entry.reason == "needs_window":
-            return RepairStep(names, f"{text} Then run this.", self._apply(entries), True)
+            return self._after_widening(entry)
+        if entry.reason == "old_code":
+            return self._with_the_new_code(entries)
+        text = f"{sentence(STALE_WORDS[entry.reason])} {sentence(entry.repair)}"
         return RepairStep(names, text, needs_edit=True)
+
+    def _after_widening(self, entry: Stale) -> RepairStep:
+        """Every stored batch has read too little, and not only those that the change reaches."""
+        text = f"{sentence(STALE_WORDS[entry.reason])} {sentence(entry.repair)} "
+        if entry.node.keeps_history:
+            text += (
+                "Then run this command. The model sets `full_refresh: false`, so the command "
+                "rebuilds only these dates. Find other wrong batches with `dbt-cascade audit`."
+            )
+        else:
+            text += "Then run this command. It rebuilds all batches, as each one read too little."
+            entry = replace(entry, ranges=ALWAYS)
+        return RepairStep(entry.name, text, self._apply([entry]), needs_edit=True)
+
+    def _with_the_new_code(self, entries: Sequence[Stale]) -> RepairStep:
+        text = f"Older code built the stored rows. {sentence(entries[0].repair)}"
+        incremental = (e for e in entries if e.node.kind is Kind.INCREMENTAL)
+        if whole := [e for e in incremental if self._has_no_repair(e) and not e.node.keeps_history]:
+            text += f" Add `--repair full_refresh` to rebuild {_names(whole)} too."
+        return RepairStep(_names(entries), f"{text} Then apply that plan.", needs_edit=True)
 
     def _has_no_repair(self, entry: Stale) -> bool:
         node = entry.node
@@ -145,3 +177,8 @@ class _Writer:
         if not self.origin.follows_clock:
             words += ["--as-of", timestamp(self.origin.as_of)]
         return self.running.apply_new_plan(words)
+
+
+def _names(entries: Sequence[Stale]) -> str:
+    names = [entry.name for entry in entries]
+    return " and ".join(names) if len(names) == 2 else some_of(names)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime, timezone
 from typing import Any, overload
 
 from dbt_cascade.api.workspace import Workspace
@@ -9,7 +10,7 @@ from dbt_cascade.outputs.document import DEFAULT_FILE
 from dbt_cascade.outputs.why_batch import BatchChain, SavedPlan
 from dbt_cascade.outputs.why_model import ModelEdges
 from dbt_cascade.project.settings import StrPath, absolute, find_project
-from dbt_cascade.time.text import When, parse_moment
+from dbt_cascade.time.text import When, parse_moment, with_real_dates
 
 
 @overload
@@ -27,7 +28,7 @@ def why(
         graph = Workspace.open(**options).graph
         answer: ModelEdges | BatchChain = ModelEdges.of(graph, graph.find(model, "why"))
     else:
-        moment = parse_moment(date, "why")
+        moment = parse_moment(with_real_dates(str(date), datetime.now(timezone.utc)), "why")
         saved = SavedPlan.read(
             absolute(plan_file or find_project(options.get("project_dir")) / DEFAULT_FILE)
         )

@@ -56,7 +56,7 @@ def with_modified(
         if graph[id_].kind in _HAVE_HISTORY
     }
     left = {id_: writable(graph[id_], ranges, start.horizon) for id_, ranges in left.items()}
-    advice = "plan with --modified and an earlier --history-from, or none"
+    advice = "plan with --modified and an earlier --history-from, or without that option"
     code = CodeChange(rewrites, {id_: ranges for id_, ranges in left.items() if ranges}, advice)
     start = start.with_found(Found(modified.causes, modified.warnings))
     ranges = [start.asked, *(r.ranges for r in rewrites.values())]

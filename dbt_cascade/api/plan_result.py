@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.api.request import Words
@@ -30,7 +29,7 @@ from dbt_cascade.outputs.origin import Origin
 from dbt_cascade.outputs.plan_text import render_tree
 from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.project.repairing import scoped_vars
-from dbt_cascade.project.settings import StrPath
+from dbt_cascade.project.settings import StrPath, with_home
 from dbt_cascade.project.writing.ways import left_by_dbt
 from dbt_cascade.time.ranges import RangesById, joined
 
@@ -231,9 +230,7 @@ class Plan:
 
     def write_script(self, path: StrPath) -> None:
         """Write the steps as a shell script that stops on failure."""
-        write_whole(
-            Path(path).expanduser(), render_script(self.steps, self.launch), executable=True
-        )
+        write_whole(with_home(path), render_script(self.steps, self.launch), executable=True)
 
     def _steps_of(self, tasks: Sequence[Task]) -> tuple[Step, ...]:
         graph, today = self._selection.graph, self.origin.start.today(self.origin.generated_at)

@@ -8,6 +8,7 @@ from typing import Any
 
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.build_outcome import refuse_faults
+from dbt_cascade.cascade.catching_up import sources_of
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
 from dbt_cascade.cascade.repair import EPOCH
@@ -55,8 +56,7 @@ def event_times(graph: Graph, nodes: Iterable[Node]) -> dict[Node, str]:
 
 
 def _late_rows(session: Session, selection: Selection, marks: Marks) -> Found:
-    ids = (selection.ids | selection.above) & session.manifest.sources.keys()
-    sources = [selection.graph[id_] for id_ in sorted(ids)]
+    sources = [n for n in sources_of(selection) if n.unique_id in session.manifest.sources]
     questions = [{"unique_id": n.unique_id, "since": marks.of(n.unique_id)} for n in sources]
     answers = ask(by_day(session, event_times(selection.graph, sources)), "_changes_in", questions)
 

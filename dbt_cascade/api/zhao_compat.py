@@ -57,6 +57,12 @@ class ZhaoPlan(Plan):
         models = [{**{key: m[key] for key in _MODEL_KEYS}, **_days(m)} for m in document["models"]]
         return {"metadata": {**metadata, "compat": "zhao"}, "models": models}
 
+    def to_markdown(self) -> str:
+        raise RequestError(
+            "--compat zhao gives only windows to compare with, so it has no pull request comment. "
+            "Print them with --pretty, or leave out --compat."
+        )
+
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise RequestError(
             "zhao's windows leave rows stale, so they cannot be run. Leave out --compat."

@@ -63,6 +63,7 @@ def audit_command(
     """
     import json
 
+    from dbt_cascade.api.request import read_repairs
     from dbt_cascade.api.shortcuts import audit
     from dbt_cascade.cli.plan_files import Destinations, deliver
     from dbt_cascade.outputs.audit_table import audit_totals
@@ -73,6 +74,7 @@ def audit_command(
     if plan:
         destinations.discard_older_work()
     _refuse_contradictions(given, plan, format)
+    read_repairs(planning["repair"])  # Refuse a mistyped value before the audit takes its time.
 
     result = audit(**keywords, progress=_show_progress)
     click.echo(json.dumps(result.to_dict(), indent=2) if format == "json" else result)

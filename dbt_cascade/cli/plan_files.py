@@ -19,7 +19,7 @@ from dbt_cascade.files import nearby, write_whole
 from dbt_cascade.outputs import summary
 from dbt_cascade.outputs.document import DEFAULT_FILE
 from dbt_cascade.outputs.plan_text import render_table
-from dbt_cascade.project.settings import absolute
+from dbt_cascade.project.settings import absolute, with_home
 from dbt_cascade.words import say
 
 _STDOUT = "-"
@@ -139,7 +139,7 @@ def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[
         click.echo(text)
         return {}
     default = Path(plan.launch.project_dir, DEFAULT_FILE)
-    path = Path(to.output_file).expanduser() if to.output_file else default
+    path = with_home(to.output_file) if to.output_file else default
     target_dir = Path(plan.launch.results_path).parent
     theirs = (
         target_dir / "manifest.json",

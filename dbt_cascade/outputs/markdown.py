@@ -40,7 +40,7 @@ def render_markdown(
         work = work_in_words(model) + ", into a new table" * (model.unique_id in replaced)
         dates = [dates_in_brief(model)] if model.action != "rebuild" else [""]
         time = [expected.of(model.unique_id)] if expected else []
-        return [_code(model.name), work, *dates, *time, _text(str(_why(model)))]
+        return [_code(model.name), work, *dates, *time, _text(_why(model))]
 
     stale = ([_code(e.name), _text(summary.stale_in_words(e))] for e in outcome.stale)
     warnings = ([_code(w.model) if w.model else "", _text(w.message)] for w in outcome.warnings)

@@ -15,7 +15,7 @@ import click
 import yaml
 
 from dbt_cascade.errors import ProjectError, RequestError, suggestion
-from dbt_cascade.project.settings import StrPath, absolute
+from dbt_cascade.project.settings import StrPath, absolute, with_home
 from dbt_cascade.project.unsafe_variables import UNSAFE
 
 Value = str | bool
@@ -109,7 +109,7 @@ class DbtOptions:
 
 def locate(path: StrPath, project_dir: Path) -> Path:
     """dbt takes a relative path from the project. People also type one from where they stand."""
-    in_project = absolute(project_dir / Path(path).expanduser())
+    in_project = absolute(project_dir / with_home(path))
     return in_project if in_project.exists() else absolute(path)
 
 
@@ -167,6 +167,8 @@ def _from_words(dbt_args: Sequence[str]) -> Iterator[tuple[str, Value]]:
             )
         if name in UNSAFE and flag in options[name].opts:
             raise RequestError(f"--dbt-args: {flag} {UNSAFE[name]}. Leave it out.")
+        if options[name].is_flag and has_value:
+            raise RequestError(f"--dbt-args: {flag} takes no value. Leave out '={text}'.")
         if options[name].is_flag:
             yield name, flag in options[name].opts
             continue
@@ -175,7 +177,19 @@ def _from_words(dbt_args: Sequence[str]) -> Iterator[tuple[str, Value]]:
         text = text if has_value else words.pop(0)
         while options[name].multiple and words and not words[0].startswith("-"):
             text += f" {words.pop(0)}"
+        _refuse_bad_value(options[name], flag, text)
         yield name, text
+
+
+def _refuse_bad_value(option: click.Option, flag: str, text: str) -> None:
+    """Otherwise dbt would refuse it only when the job runs."""
+    if isinstance(option.type, click.types.IntParamType | click.Choice) and not option.multiple:
+        try:
+            option.type(text, option)
+        except click.BadParameter as error:
+            raise RequestError(
+                f"--dbt-args: correct the value of {flag}: {error.message}"
+            ) from None
 
 
 def vars_text(variables: str | Mapping[str, Any]) -> str:

@@ -9,9 +9,10 @@ from dbt_cascade.errors import RequestError
 PREFIX = "DBT_ENV_SECRET"
 # A shorter value, such as the user name `dbt`, turns up in ordinary text by chance.
 _SHORTEST = 6
-# What a shell, JSON, YAML or Python may write in place of a quote, a backslash and the like.
-_ESCAPABLE = re.compile(r"""[^!-~]|['"\\]""")
-_ESCAPED = r"""(?:\\+(?:[nrt]|x\w\w|u\w{4}|U\w{8})|[^!-~]|['"\\]){1,24}"""
+# A shell, JSON, YAML and Python each have their own way to write quotes, backslashes and spaces.
+_PIECE = re.compile(r"""(?P<quoting>[\s'"\\]+)|.""")
+_BY_NUMBER = r"\\+(?:x\w\w|u\w{4}|U\w{8})"
+_ANY_QUOTING = rf"""(?:{_BY_NUMBER}|\\+[nrt]|[\s'"\\]){{1,24}}"""
 
 
 def scrub(text: str) -> str:
@@ -39,9 +40,17 @@ def _patterns() -> dict[str, re.Pattern[str]]:
     """Each matches a secret however often it was quoted."""
     values = {name: os.environ[name].strip() for name in os.environ if name.startswith(PREFIX)}
     return {
-        name: re.compile(
-            _ESCAPED.join(map(re.escape, re.split(f"(?:{_ESCAPABLE.pattern})+", value)))
-        )
+        name: re.compile(_PIECE.sub(_however_written, value))
         for name, value in values.items()
         if len(value) >= _SHORTEST
     }
+
+
+def _however_written(piece: re.Match[str]) -> str:
+    if piece["quoting"]:
+        return _ANY_QUOTING
+    letter = re.escape(piece[0])
+    if piece[0].isascii() and piece[0].isprintable():
+        return letter
+    most_escapes = 2 if ord(piece[0]) > 0xFFFF else 1  # JSON writes an emoji as two.
+    return f"(?:{letter}|(?:{_BY_NUMBER}){{1,{most_escapes}}})"

@@ -56,7 +56,7 @@ def compare(project: DbtProject, graph: Graph, seed: Node, before: bytes | None)
         old, new = (
             _rows(each, delimiter) for each in (before, path_of(project, seed).read_bytes())
         )
-    except (ValueError, csv.Error):  # dbt has its own words for a file that it cannot load.
+    except (ValueError, TypeError, csv.Error):  # Take all dates as changed.
         return SeedDifference()
     shared = [name for name in new.columns if name in old.columns]
     old_rows, new_rows = old.counted(shared), new.counted(shared)
@@ -89,7 +89,10 @@ class _Table(NamedTuple):
 def _rows(content: bytes, delimiter: str) -> _Table:
     text = io.StringIO(content.decode("utf-8-sig"), newline="")
     header, *rows = csv.reader(text, delimiter=delimiter)
-    return _Table([name.lower() for name in header], rows)
+    columns = [name.lower() for name in header]
+    if len(set(columns)) < len(columns):
+        raise ValueError("two columns have the same name, so rows cannot be compared by name")
+    return _Table(columns, rows)
 
 
 def _checksum(content: bytes) -> str:

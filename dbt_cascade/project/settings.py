@@ -28,8 +28,13 @@ class Settings:
     max_days: int = DEFAULT_MAX_DAYS
 
 
+def with_home(path: StrPath) -> Path:
+    """Expand `~` as a shell does. `Path.expanduser` raises an error if the user is unknown."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def absolute(path: StrPath) -> Path:
-    return Path(path).expanduser().resolve()
+    return with_home(path).resolve()
 
 
 def find_project(project_dir: StrPath | None) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from dbt_cascade.project.secrets import scrub
 from tests.harness import microbatch
 from tests.planning.small import JULY_1_FLAGS, TREE, trimmed
 
@@ -101,6 +102,10 @@ DATES = ["--event-time-start", "2026-07-02", "--event-time-end", "2026-07-01"]
         ({}, ["--target", "prod"], "does not have a target named 'prod'"),
         ({}, ["--vars", "{a"], "must be a YAML mapping"),
         ({}, ["--dbt-args", "--thread 2"], "Did you mean '--threads'"),
+        ({}, ["--dbt-args", "--threads many"], "'many' is not a valid integer"),
+        ({}, ["--dbt-args", "--defer=false"], "--defer takes no value"),
+        ({}, ["--profiles-dir", "~nobody-has-this-name"], "there is no profiles.yml"),
+        ({}, ["--compat", "zhao", "--format", "markdown", "-o", "p.json"], "no pull request"),
         ({}, ["--dbt-args", "--select a"], "the plan decides --select"),
         ({}, ["--dbt-args", "'open"], "No closing quotation"),
         ({}, ["--profiles-dir", "nowhere"], "there is no profiles.yml"),
@@ -189,6 +194,14 @@ def test_a_secret_in_any_option_is_refused_however_it_is_quoted(small, flags):
     refused = small.cascade("-s", "a+", *flags, *outputs, env=SECRETS, status=2)
     assert "holds the secret DBT_ENV_SECRET_" in refused.stderr
     assert b"hunter2" not in written(small) + refused.output.encode()
+
+
+@pytest.mark.parametrize("secret", ["пароль", "密码密码密码1", "🔑🔑 'é' 🔑"])
+def test_a_secret_in_another_alphabet_is_hidden_and_other_text_stays(secret, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", secret)
+    assert scrub("'a' has 1 batch") == "'a' has 1 batch"
+    for written_as in (secret, json.dumps(secret), ascii(secret), shlex.quote(secret)):
+        assert scrub(written_as).strip("'\"") == "*****"
 
 
 def test_a_secret_that_is_also_the_projects_folder_stops_nothing(small):

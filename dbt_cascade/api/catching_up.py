@@ -23,10 +23,10 @@ from dbt_cascade.project import seeds
 from dbt_cascade.project.settings import StrPath, absolute
 from dbt_cascade.project.warehouse.by_day import by_day
 from dbt_cascade.project.warehouse.macro_queries import ask
-from dbt_cascade.project.warehouse.new_rows import NewRows, Source, instant, new_rows
+from dbt_cascade.project.warehouse.new_rows import NewRows, Source, new_rows
 from dbt_cascade.project.warehouse.session import Failure, has_database, visit
 from dbt_cascade.time.ranges import ALWAYS, DAWN, NEVER, Ranges, joined, union
-from dbt_cascade.time.text import timestamp
+from dbt_cascade.time.text import parse_utc, timestamp
 from dbt_cascade.words import some_of
 
 if TYPE_CHECKING:
@@ -209,7 +209,7 @@ def _first_new_dates(
         answers = ask(by_day(session, event_times(graph, tests)), "_latest", questions)
     return {
         node.unique_id: catching_up.first_new_date(
-            graph, start, node, instant(answer["latest"]), tests[node] == ">"
+            graph, start, node, parse_utc(answer["latest"]), tests[node] == ">"
         )
         if answer["latest"]
         else DAWN

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from dbt_cascade.api.incremental_comparison import columns_of_the_run, compare_incrementals
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade.graph import Kind, Node
-from dbt_cascade.cascade.sql_checks import merge_safety, runs_as_one_batch
+from dbt_cascade.cascade.merge_checks import merge_safety, runs_as_one_batch
 from dbt_cascade.errors import WarehouseError
 from dbt_cascade.outputs.audit_result import ModelAudit, WrongBatch
 from dbt_cascade.project.warehouse.batch_dependence import BatchDependence

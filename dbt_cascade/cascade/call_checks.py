@@ -42,15 +42,14 @@ def call_problems(graph: Graph, node: Node) -> Iterator[Problem]:
 
 def _reads(graph: Graph, node: Node, parents: list[Node], text: ModelText) -> Iterator[Problem]:
     windowed = [parent for parent in parents if node.reach(parent)]
-    # A read whose parent we cannot name may be of any of them.
+    # A call whose parent is not known may read any of them.
     is_unclear = not READ_MACROS.isdisjoint(node.code.through_macros)
-    is_widened = is_unclear and windowed == parents and bool(windowed)
+    is_widened = False
     read: set[Node] = set()
     for call in (call for call in text.calls if call.macro in READ_MACROS):
         parent = _parent_of(call, parents)
         if parent is None:
             is_unclear = True
-            is_widened |= windowed == parents and bool(windowed)
             continue
         read.add(parent)
         if call.keywords:
@@ -58,7 +57,8 @@ def _reads(graph: Graph, node: Node, parents: list[Node], text: ModelText) -> It
         if parent in windowed or _expands(call):
             is_widened = True
             if not parent.event_time and call.macro in ("wref", "wsource"):
-                yield _untimed(parent, stops_run=True)
+                yield _no_event_time(parent, stops_run=True)
+    is_widened |= is_unclear and windowed == parents and bool(windowed)
     if is_widened and not node.declaration.trimmed:
         yield from trim_problems(graph, node, text)
     # Hand-written bounds and `.render()` are other ways to read beyond the batch.
@@ -83,7 +83,7 @@ def _unread(node: Node, unread: list[Node], reads_another: bool) -> Iterator[Pro
     meant = named if reads_another else named + ([p for p in unread if p.event_time] or unread)
     for parent in meant:
         if not parent.event_time:
-            yield _untimed(parent, stops_run=False)
+            yield _no_event_time(parent, stops_run=False)
             continue
         macro = "wsource" if parent.kind is Kind.SOURCE else "wref"
         message = (
@@ -93,7 +93,7 @@ def _unread(node: Node, unread: list[Node], reads_another: bool) -> Iterator[Pro
         yield Problem("window_not_read", message, f"Read it with dbt_cascade.{macro}().", False)
 
 
-def _untimed(parent: Node, stops_run: bool) -> Problem:
+def _no_event_time(parent: Node, stops_run: bool) -> Problem:
     message = f"it has a window on {parent.name}, which has no event_time."
     fix = f"Set event_time on {parent.name}, or override its window to 0 and read it whole."
     return Problem("parent_without_event_time", message, fix, stops_run)

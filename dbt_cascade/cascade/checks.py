@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dbt_cascade.cascade.call_checks import call_problems
 from dbt_cascade.cascade.findings import Finding, Problem
 from dbt_cascade.cascade.graph import Graph, Kind, Node
-from dbt_cascade.cascade.sql_checks import merge_problems, window_problem
+from dbt_cascade.cascade.merge_checks import merge_problems
+from dbt_cascade.cascade.window_checks import window_problem
 
 
 def check_node(graph: Graph, node: Node) -> list[Finding]:

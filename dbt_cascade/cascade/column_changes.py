@@ -37,10 +37,17 @@ def with_readers(old: Graph, graph: Graph, edits: Mapping[str, Sequence[Edit]]) 
         if columns is not None:
             columns = columns.union(*(edit.columns or () for edit in found))
             columns = None if columns and _decide_its_rows(graph, node, columns) else columns
-        is_reshaped = id_ in old and columns_of(old, old[id_]) != columns_of(graph, node)
-        needs_new_table = is_reshaped or any(edit.needs_new_table for edit in found)
+        needs_new_table = has_other_columns(old, graph, node) or any(
+            edit.needs_new_table for edit in found
+        )
         reached[id_] = Edit(found[0].why, columns, needs_new_table)
     return reached
+
+
+def has_other_columns(old: Graph, graph: Graph, node: Node) -> bool:
+    """Whether its columns have other names or another order than in the old version."""
+    id_ = node.unique_id
+    return id_ in old and columns_of(old, old[id_]) != columns_of(graph, node)
 
 
 def columns_of(graph: Graph, node: Node) -> tuple[str, ...]:
@@ -71,8 +78,8 @@ def _by_reading(old: Graph, graph: Graph, node: Node, parent: Node, edit: Edit) 
         outputs |= {name for name in first.keys() & last.keys() if first[name] != last[name]}
     if outputs & {_ROWS, ANY_COLUMN} or ANY_COLUMN in known[0][_ROWS]:
         return [Edit(why)]
-    is_reordered = id_ in old and columns_of(old, old[id_]) != columns_of(graph, node)
-    return [Edit(why, frozenset(outputs))] if outputs or is_reordered else []
+    is_changed = outputs or has_other_columns(old, graph, node)
+    return [Edit(why, frozenset(outputs))] if is_changed else []
 
 
 def _uses(graph: Graph, node: Node, parent_id: str) -> dict[str, set[str]] | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dbt_cascade.cascade.graph import Node
 
 NEEDS_REPAIR = "needs_repair"
+FIX_CAN_DO_IT = "`dbt-cascade check --fix` can do that."
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from dbt_cascade.adapters import Write
 from dbt_cascade.cascade.graph import Graph, Node
-from dbt_cascade.cascade.sql_checks import merge_safety
+from dbt_cascade.cascade.merge_checks import merge_safety
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges
 

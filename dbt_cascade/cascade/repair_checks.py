@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from dbt_cascade.cascade.findings import NEEDS_REPAIR, Finding, Problem
+from dbt_cascade.cascade.findings import FIX_CAN_DO_IT, NEEDS_REPAIR, Finding, Problem
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_text import text_of
 from dbt_cascade.cascade.repair import Repair
@@ -36,7 +36,7 @@ def repair_findings(graph: Graph, node: Node) -> list[Finding]:
     message = "it has no repair, so a plan can only name its old dates as stale."
     fix = f"{how_to_add(graph, node)}."
     if certain_repair(graph, node):
-        fix += " `dbt-cascade check --fix` can do that."
+        fix += f" {FIX_CAN_DO_IT}"
     return [Problem(NEEDS_REPAIR, message, fix[0].upper() + fix[1:], False).of(node)]
 
 

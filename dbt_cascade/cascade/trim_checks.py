@@ -10,7 +10,6 @@ from dbt_cascade.cascade.findings import Problem
 from dbt_cascade.cascade.graph import Graph, Node
 from dbt_cascade.cascade.model_sql import Way, as_written
 from dbt_cascade.cascade.model_text import ModelText
-from dbt_cascade.cascade.sql_checks import filters_by_hand, link_to
 from dbt_cascade.sql import Reading
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import SAME
@@ -24,29 +23,29 @@ _ENDS = SAME.backward(), SAME.onward()
 def trim_problems(graph: Graph, node: Node, text: ModelText) -> Iterator[Problem]:
     readings = [query.reading for query in graph.sql(node).queries if not query.reading.failure]
     # The text may name a trim that a comment then takes out of the SQL.
-    is_in_sql = not readings or any(r.other_batch_use or filters_by_hand(r) for r in readings)
+    is_in_sql = not readings or any(r.other_batch_use or r.filters_in_sql for r in readings)
     if not (text.names_trim and is_in_sql):
         yield Problem("untrimmed", _UNTRIMMED, f"End it with `{_TRIM}`.", True)
     column = graph.source.event_column(str(node.event_time)).name
-    starved = [sql for r in readings for sql in _windows_beside_trims(r, column, node.batch_size)]
-    if starved := starved or list(_fed_by_trims(graph, node)):
+    cut_short = [sql for r in readings for sql in windows_after_trims(r, column, node.batch_size)]
+    if cut_short := cut_short or list(_reads_cut_by_trims(graph, node)):
         fix = f"Take it out of there, and end the model with `{_TRIM}`."
-        fragment = as_written(starved[0], graph.parents(node))
+        fragment = as_written(cut_short[0], graph.parents(node))
         yield Problem("trim_misplaced", _MISPLACED, fix, True, fragment)
 
 
-def _windows_beside_trims(reading: Reading, column: str, grain: Grain) -> Iterator[str]:
-    """Window functions that look past an end of the batch, in a select that is cut off there."""
+def windows_after_trims(reading: Reading, column: str, grain: Grain) -> Iterator[str]:
+    """The window functions that need rows which a trim in the same select has removed."""
     for trim, end in product(reading.early_trims, _ENDS):
         if end.covers(trim.batches, grain) and not end.covers(trim.link.limit, grain):
             # `day + 6 >= START` cuts at the start too, but keeps all that a trailing week needs.
-            same = [kept for kept in filters_by_hand(reading) if kept.fragment == trim.filter]
-            keeps_enough = (k.batches.covers(link_to(k, column).limit, grain) for k in same)
+            same = [kept for kept in reading.filters_in_sql if kept.fragment == trim.filter]
+            keeps_enough = (k.batches.covers(k.link_to(column).limit, grain) for k in same)
             if not (same and all(keeps_enough)):
                 yield trim.window
 
 
-def _fed_by_trims(graph: Graph, node: Node) -> Iterator[str]:
+def _reads_cut_by_trims(graph: Graph, node: Node) -> Iterator[str]:
     """Frames and joins that need what wref() gives, and that a filter above them takes away."""
     grain = node.batch_size
     for parent in graph.parents(node):

@@ -13,7 +13,7 @@ from dbt_cascade.sql.batches import Cut
 from dbt_cascade.sql.context import Context
 from dbt_cascade.sql.dialects import dialect_of
 from dbt_cascade.sql.inputs import ANY_COLUMN, Table
-from dbt_cascade.sql.links import UNAFFECTED, Cause, Doubt, Link
+from dbt_cascade.sql.links import TO_DATE, UNAFFECTED, Cause, Doubt, Link
 from dbt_cascade.sql.parsing import Node, one_line, parse
 from dbt_cascade.sql.reading import BatchFilter, Flow, MergeSafety, Output, Reading
 from dbt_cascade.sql.rows import Change, Rows, Seed
@@ -22,7 +22,7 @@ from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
 from dbt_cascade.time.steps import DAY
 
-_DATE, _WHOLE_DAY = Relation.floor(DAY), Relation.whole(Grain.DAY)
+_WHOLE_DAY = Relation.whole(Grain.DAY)
 
 
 def read(sql: str, adapter_type: str, tables: Mapping[str, Table]) -> Reading:
@@ -30,18 +30,18 @@ def read(sql: str, adapter_type: str, tables: Mapping[str, Table]) -> Reading:
     try:
         tree = parse(sql, dialect)
     except Exception as error:  # sqlglot also raises Python's own errors on some text.
-        return Reading(Doubt(Cause.NOT_PARSED, _trouble(error)))
+        return Reading(Doubt(Cause.NOT_PARSED, _error_text(error)))
     try:
         return read_tree(Context(tree, dialect, tables, selects.read), tree)
     except Exception as error:  # A tree of a shape that no rule foresaw must not stop a plan.
-        return Reading(Doubt(Cause.UNKNOWN_SYNTAX, f"{type(error).__name__}: {_trouble(error)}"))
+        return Reading(Doubt(Cause.UNKNOWN_SYNTAX, f"{type(error).__name__}: {_error_text(error)}"))
 
 
 def read_tree(context: Context, tree: Node) -> Reading:
     return _Answers(context, tree).reading()
 
 
-def _trouble(error: Exception) -> str:
+def _error_text(error: Exception) -> str:
     if isinstance(error, ParseError) and error.errors:
         found = error.errors[0]
         return one_line(
@@ -54,8 +54,8 @@ class _Answers:
     def __init__(self, context: Context, tree: Node) -> None:
         self._context, self._tree = context, tree
         query = context.query(tree, 0, None)
-        if strays := context.strays():
-            query = query.over(Rows(query, *(context.unknown(node, 0) for node in strays)))
+        if unread := context.unread_tables():
+            query = query.over(Rows(query, *(context.unknown(node, 0) for node in unread)))
         self._query = query
         known = {
             c.lower() for table in context.tables.values() for c in (*table.columns, *table.dates)
@@ -95,7 +95,7 @@ class _Answers:
     def _output(self, name: str, value: Value) -> Output:
         implied = self._query.implied(value)
         beside = {
-            other_name: _for_people(link, other)
+            other_name: _simplified(link, other)
             for other, link in implied.items()
             for other_name in self._names_of.get(other, ())
             if other_name != name and link.is_proved and link.limit.is_bounded
@@ -144,22 +144,17 @@ class _Answers:
                 text = self._context.fragment(items[name]) if name in items else name
                 found.append(MergeSafety("unsafe" if is_sure else "unsure", reason, text))
         if BATCH in self._context.row_uses:
-            found.append(
-                MergeSafety(
-                    "unsure",
-                    "uses a bound of its batch for more than a range of dates",
-                    "model.batch",
-                )
-            )
+            reason = "uses a bound of its batch for more than a range of dates"
+            found.append(MergeSafety("unsure", reason, "model.batch"))
         return min(found, key=lambda use: use.verdict != "unsafe", default=None)
 
 
 def _link(changes: list[Change], value: Value) -> Link:
     links = [change.link(value) for change in changes]
-    return _for_people(reduce(Link.either, links), value) if links else UNAFFECTED
+    return _simplified(reduce(Link.either, links), value) if links else UNAFFECTED
 
 
-def _for_people(link: Link, value: Value) -> Link:
+def _simplified(link: Link, value: Value) -> Link:
     """A date stands for its whole day, and a doubt about every date needs no word on NULL."""
     if link.limit == ALL_TIME:
         link = link._replace(
@@ -170,6 +165,6 @@ def _for_people(link: Link, value: Value) -> Link:
 
 
 def _whole_days(relation: Relation, value: Value) -> Relation:
-    if relation == SAME or (value.grain != DAY and relation.then(_DATE) != relation):
+    if relation == SAME or (value.grain != DAY and relation.then(TO_DATE.relation) != relation):
         return relation
     return relation.then(_WHOLE_DAY)

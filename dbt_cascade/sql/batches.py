@@ -6,7 +6,7 @@ import re
 from datetime import datetime, timedelta
 
 from dbt_cascade.sql.inputs import BATCH_END, BATCH_START
-from dbt_cascade.sql.links import IDENTITY, Cause, Doubt, Link
+from dbt_cascade.sql.links import IDENTITY, TO_DATE, Cause, Doubt, Link
 from dbt_cascade.sql.rows import Change, Rows, Seed, always, deduce
 from dbt_cascade.sql.values import BATCH, CONSTANT, Bounds, Value
 from dbt_cascade.time.relations import ALL_TIME, Relation, Span
@@ -34,12 +34,8 @@ class Batch:
     @staticmethod
     def _bound() -> Value:
         value = Value(CONSTANT)
-        value.uses, value.grain, value.is_column, value.may_be_null = (
-            frozenset([BATCH]),
-            1,
-            True,
-            False,
-        )
+        value.uses, value.grain = frozenset([BATCH]), 1
+        value.is_column, value.may_be_null = True, False
         return value
 
     def literal(self, text: str) -> Value:
@@ -55,7 +51,7 @@ class Batch:
             (self.start, BATCH_START), (self.end, BATCH_END), key=lambda b: abs(b[1] - time)
         )
         if time.second in (0, 59):  # The time of day is gone, so the bound was cut to its date.
-            value = value.moved(Link.proved(Relation.floor(DAY)), DAY)
+            value = value.moved(TO_DATE, DAY)
             mark = mark.replace(minute=0, second=0)
         offset = (time - mark) // timedelta(seconds=1)
         return value.moved(Link.proved(Relation.seconds(offset)), 1 if offset % DAY else None)

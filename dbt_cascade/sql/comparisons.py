@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from dbt_cascade.sql.intervals import integer, interval
-from dbt_cascade.sql.links import Link
+from dbt_cascade.sql.links import TO_DATE, Link
 from dbt_cascade.sql.parsing import Node, bare
 from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.values import CONSTANT, Value
@@ -88,6 +88,7 @@ def _of_difference(
 
 
 def _difference(node: Node, constant: Node, terms: Terms) -> tuple[Value, Value, int, int] | None:
+    """The two dates that `node` subtracts, `constant` in seconds, and the margin of that."""
     dialect, days = terms.context.dialect, integer(constant)
     is_in_days = node.key in ("datediff", "tsordsdiff", "timestampdiff", "datetimediff")
     if not (is_in_days and node.text("unit").lower() in ("day", "")) and node.key != "sub":
@@ -104,10 +105,5 @@ def _difference(node: Node, constant: Node, terms: Terms) -> tuple[Value, Value,
         return None
     is_exact = dialect.counts_midnights or later.grain == earlier.grain == DAY
     is_exact = is_exact or (dialect.name == "bigquery" and node.key == "datediff")
-    to_date = Link.proved(Relation.floor(DAY))
-    return (
-        later.moved(to_date, DAY),
-        earlier.moved(to_date, DAY),
-        days * DAY,
-        0 if is_exact else DAY,
-    )
+    margin = 0 if is_exact else DAY
+    return later.moved(TO_DATE, DAY), earlier.moved(TO_DATE, DAY), days * DAY, margin

@@ -109,7 +109,7 @@ class Context:
 
         return Query([rows], depth, [], column)
 
-    def strays(self) -> list[Node]:
+    def unread_tables(self) -> list[Node]:
         """Uses of an input or a CTE that no rule has met, such as ClickHouse's `x in table`."""
         found = []
         for identifier in self.identifiers:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from dbt_cascade.sql.intervals import Length, integer, interval, written
-from dbt_cascade.sql.links import Cause, Doubt, Link
+from dbt_cascade.sql.links import TO_DATE, Cause, Doubt, Link
 from dbt_cascade.sql.parsing import Node, bare, function_name
 from dbt_cascade.sql.terms import Terms
 from dbt_cascade.sql.values import Value
@@ -84,16 +84,15 @@ class Frame:
         if length is None or spec.text("kind").lower() != "range":
             return _End(SAME, may_be_open=side == outward)
         shift = length.times(side * self._direction).shift
-        if (
-            self._dialect == "clickhouse"
-        ):  # The number counts days on a Date, and seconds on a DateTime.
+        if self._dialect == "clickhouse":
+            # The number counts days on a Date, and seconds on a DateTime.
             return _End(shift | SAME, margin=0 if self.date.grain == DAY else length.seconds)
         return _End(shift)
 
 
-def _between(first: _End, last: _End, from_dawn: bool, for_ever: bool) -> Relation:
-    frame = (ALL_TIME if from_dawn else first.shift.onward()) & (
-        ALL_TIME if for_ever else last.shift.backward()
+def _between(first: _End, last: _End, has_no_start: bool, has_no_end: bool) -> Relation:
+    frame = (ALL_TIME if has_no_start else first.shift.onward()) & (
+        ALL_TIME if has_no_end else last.shift.backward()
     )
     return frame.inverse()
 
@@ -101,7 +100,7 @@ def _between(first: _End, last: _End, from_dawn: bool, for_ever: bool) -> Relati
 def _date_behind(key: Node, terms: Terms) -> tuple[Value, int | None]:
     """The date in an ORDER BY key, and the seconds that a frame's plain number then counts."""
     if key.key == "unixdate":
-        return terms.value(key.this).moved(Link.proved(Relation.floor(DAY)), DAY), DAY
+        return terms.value(key.this).moved(TO_DATE, DAY), DAY
     if key.key in ("unixseconds", "timetounix"):
         return terms.value(key.this), 1
     if isinstance(key, exp.Extract) and key.name.lower() == "epoch":

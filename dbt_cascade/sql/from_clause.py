@@ -33,7 +33,7 @@ class FromClause:
             rows = self._join(rows, node)
         return rows
 
-    def blame(self, where: Condition) -> None:
+    def note_keys_in(self, where: Condition) -> None:
         """A join with no condition of its own may have one in WHERE."""
         for join in self.joins:
             for node, value in where.parts:

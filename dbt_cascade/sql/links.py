@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, SAME, Relation
+from dbt_cascade.time.steps import DAY
 
 
 class Cause(Enum):
@@ -117,5 +118,6 @@ class Link(NamedTuple):
 
 
 IDENTITY = Link.proved(SAME)
+TO_DATE = Link.proved(Relation.floor(DAY))
 UNAFFECTED = Link.proved(NO_TIME)
 ONLY_NULL = UNAFFECTED.or_null()

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dbt_cascade.sql import zones
 from dbt_cascade.sql.dialects import Dialect
 from dbt_cascade.sql.intervals import Length, unit_of
-from dbt_cascade.sql.links import IDENTITY, Link
+from dbt_cascade.sql.links import IDENTITY, TO_DATE, Link
 from dbt_cascade.sql.parsing import Node
 from dbt_cascade.time import steps
 from dbt_cascade.time.grain import Grain
@@ -38,7 +38,7 @@ class Move(NamedTuple):
 
 
 def to_date(operand: Node) -> Move:
-    return Move(operand, Link.proved(Relation.floor(DAY)), DAY)
+    return Move(operand, TO_DATE, DAY)
 
 
 def rezoned(operand: Node, link: Link) -> Move:

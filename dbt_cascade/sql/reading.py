@@ -47,6 +47,9 @@ class BatchFilter(NamedTuple):
     links: Mapping[str, Link]
     """From that date to each output column. `*` holds the link to any other."""
 
+    def link_to(self, output: str) -> Link:
+        return self.links.get(output) or self.links[ANY_COLUMN]
+
 
 class EarlyTrim(NamedTuple):
     """A filter on the batch in the WHERE or HAVING of a select that has a window function."""
@@ -159,12 +162,10 @@ class Reading:
         found = self.outputs.get(self._key(output))
         return found.batches if found else ALL_TIME
 
-    def cuts_before_window(self, grain: Grain) -> EarlyTrim | None:
-        """A trim to the batch that takes away rows which a window function beside it needs."""
-        for trim in self.early_trims:
-            if trim.batches.stays_within(grain) and not trim.link.limit.stays_within(grain):
-                return trim
-        return None
+    @property
+    def filters_in_sql(self) -> list[BatchFilter]:
+        """The filters on the batch that the model itself writes, including in_batch()."""
+        return [kept for kept in self.batch_filters if kept.table is None]
 
     def merge_safety(self, output: str, grain: Grain) -> MergeSafety:
         """Whether adjacent batches give the same rows in one query as they do one by one.
@@ -177,7 +178,7 @@ class Reading:
             return MergeSafety("unsure", self.failure.cause.value, self.failure.fragment)
         found = [self.other_batch_use] if self.other_batch_use else []
         for kept in self.batch_filters:
-            link = kept.links.get(self._key(output)) or kept.links[ANY_COLUMN]
+            link = kept.link_to(self._key(output))
             if not kept.batches.covers(link.limit, grain):
                 found.append(_cut_short(kept, link))
         if not self.batches_writing(output).stays_within(grain):

@@ -143,21 +143,21 @@ def deduce(known: Bounds, inputs: Sequence[Rows] = (), facts: Facts = NO_FACTS) 
     pending: deque[tuple[Value, Rows | None]] = deque()
     refinements: dict[Value, int] = {}
 
-    def learn(value: Value, link: Link, teller: Rows | None = None) -> None:
+    def learn(value: Value, link: Link, implied_by: Rows | None = None) -> None:
         if link.may_be_null and value in facts.not_null:
             link = link._replace(may_be_null=False)
         if old := bounds.get(value):
-            link, teller = old.both(link), None
+            link, implied_by = old.both(link), None
             if link == old or refinements.get(value) == _MOST_REFINEMENTS:
                 return
             refinements[value] = refinements.get(value, 0) + 1
         bounds[value] = link
-        pending.append((value, teller))
+        pending.append((value, implied_by))
 
     for value, link in known.items():
         learn(value, link)
     while pending:
-        value, teller = pending.popleft()
+        value, implied_by = pending.popleft()
         link = bounds[value]
         for other, step in value.links.items():
             learn(other, link.then(step))
@@ -169,7 +169,7 @@ def deduce(known: Bounds, inputs: Sequence[Rows] = (), facts: Facts = NO_FACTS) 
         for other, step in facts.links.get(value, ()):
             learn(other, link.then(step))
         for rows in inputs:
-            if rows is not teller and not value.owners.isdisjoint(rows.owners):
+            if rows is not implied_by and not value.owners.isdisjoint(rows.owners):
                 for other, step in rows.implied(value).items():
                     if other is not value:
                         learn(other, link.then(step), rows)

@@ -31,6 +31,7 @@ _ANY_QUERY = {"with", "hint", "settings", "format", "locks", *_ORDERS, *_LIMITS}
 _SELECT = {"expressions", "from", "joins", "laterals", "where", "prewhere", "group", "having"}
 _SELECT |= {"windows", "qualify", "distinct", *_ANY_QUERY}
 _SET_OPERATION = {"this", "expression", "distinct", "by_name", *_ANY_QUERY}
+_SUBQUERY = {"this", "alias", "joins", *_ANY_QUERY}
 
 
 def read(context: Context, node: Node, depth: int, outer: Names | None) -> Query:
@@ -47,12 +48,7 @@ def read(context: Context, node: Node, depth: int, outer: Names | None) -> Query
         if node.args.get("distinct") or not isinstance(node, exp.Union):
             context.row_uses.update(*(value.uses for value in every_column(query)))
             query.is_key_list = True
-    elif isinstance(node, exp.Subquery) and clauses(node) <= {
-        "this",
-        "alias",
-        "joins",
-        *_ANY_QUERY,
-    }:
+    elif isinstance(node, exp.Subquery) and clauses(node) <= _SUBQUERY:
         query = read(context, node.this, depth, outer)
     else:
         return context.unknown(node, depth)
@@ -139,7 +135,7 @@ class _Select:
         rows = from_clause.read(source and source.this, joins)
         self._outputs.declare_aliases(node)
         where = self._condition("prewhere", "where")
-        from_clause.blame(where)
+        from_clause.note_keys_in(where)
         return rows, where
 
     def _condition(self, *names: str) -> Condition:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 
@@ -31,6 +32,11 @@ def as_utc(instant: datetime) -> datetime:
     return (
         instant.astimezone(timezone.utc) if instant.tzinfo else instant.replace(tzinfo=timezone.utc)
     )
+
+
+def parse_utc(text: str) -> datetime:
+    """An ISO timestamp from dbt or from the warehouse. Use `parse_start` for what a user types."""
+    return as_utc(isoparse(text))
 
 
 def parse_start(when: When, option: str) -> datetime:
@@ -121,7 +127,7 @@ def _parse(when: When, option: str) -> tuple[datetime, Grain | None]:
     if time:
         text += f"T{re.sub(r'^(?=.(:|$))', '0', time)}{offset.upper().replace('UTC', 'Z')}"
     try:
-        instant = as_utc(isoparse(text))
+        instant = parse_utc(text)
     except (ValueError, OverflowError) as error:
         raise RequestError(f"{option}: '{when}' is not on the calendar: {error}.") from None
     if instant >= DUSK:
@@ -137,13 +143,18 @@ def timestamp(instant: datetime) -> str:
     return instant.isoformat()[:19]
 
 
+def timestamp_pairs(windows: Iterable[Window]) -> list[list[str]]:
+    """The `[start, end]` pairs that our macros take."""
+    return [[timestamp(start), timestamp(end)] for start, end in windows]
+
+
 def date_or_timestamp(instant: datetime) -> str:
     return timestamp(instant).removesuffix("T00:00:00")
 
 
 def typed_range(window: Window) -> str:
     """Text that `parse_range` reads as `window`."""
-    return "..".join(dict.fromkeys(first_and_last(window, None)))
+    return _range_text(window, None)
 
 
 def first_and_last(window: Window, grain: Grain | None) -> tuple[str, str]:
@@ -160,4 +171,8 @@ def describe_ranges(ranges: Ranges, grain: Grain | None = None) -> str:
     """`2026-07-01..2026-07-07, 2026-09-01`."""
     if ranges == ALWAYS:
         return _ALL_TIME
-    return ", ".join("..".join(dict.fromkeys(first_and_last(w, grain))) for w in ranges)
+    return ", ".join(_range_text(window, grain) for window in ranges)
+
+
+def _range_text(window: Window, grain: Grain | None) -> str:
+    return "..".join(dict.fromkeys(first_and_last(window, grain)))

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from dbt_cascade.cascade.trim_checks import windows_after_trims
 from dbt_cascade.sql import BATCH_END, BATCH_START, Table
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import SAME, Relation
@@ -84,7 +85,7 @@ def test_a_filter_does_not_narrow_the_link():
     ],
 )
 def test_a_trim_beside_a_window_that_looks_across_batches(sql, is_early):
-    assert bool(read(sql).cuts_before_window(DAY)) == is_early
+    assert any(windows_after_trims(read(sql), "d", DAY)) == is_early
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ class Edits:
 
 
 def find_edits(earlier: Earlier, project: DbtProject, graph: Graph) -> Edits:
-    edits, sql = Edits(), SqlComparison(earlier, project, graph)
     old_macros, macros = MacroTexts(earlier.project.manifest), MacroTexts(project.manifest)
+    edits, sql = Edits(), SqlComparison(earlier, project, graph, old_macros, macros)
     is_same_target = earlier.project.is_parsed
     for node in graph:
         id_, found = node.unique_id, []

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from dbt_cascade.cascade.column_changes import NO_COLUMNS, Edit, columns_of
+from dbt_cascade.cascade.column_changes import NO_COLUMNS, Edit, has_other_columns
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import PLACEHOLDER, THIS, Way
 from dbt_cascade.project.edits.earlier import Earlier
@@ -31,6 +31,8 @@ class SqlComparison:
     earlier: Earlier
     project: DbtProject
     graph: Graph
+    old_macros: MacroTexts
+    macros: MacroTexts
     unseen_vars: set[str] = field(default_factory=set)
     """Those that models read, and whose earlier values are not known."""
 
@@ -76,11 +78,10 @@ class SqlComparison:
             columns |= differing
         if columns:
             yield Edit(f"its columns have changed: {some_of(sorted(columns))}", columns)
-        elif before.statements != after.statements and self._is_reordered(old, node):
+        elif before.statements != after.statements and has_other_columns(
+            self.earlier.graph, self.graph, node
+        ):
             yield Edit("its columns are in another order", NO_COLUMNS)
-
-    def _is_reordered(self, old: Node, node: Node) -> bool:
-        return columns_of(self.earlier.graph, old) != columns_of(self.graph, node)
 
     @cached_property
     def _renders_alike(self) -> bool:
@@ -95,25 +96,17 @@ class SqlComparison:
         model: Any = project.manifest.nodes[node.unique_id]
         if getattr(model, "language", "sql") == "python":
             return [ast.dump(ast.parse(model.raw_code))]
-        macros = self._old_macros if project is self.earlier.project else self._macros
+        macros = self.old_macros if project is self.earlier.project else self.macros
         texts = [without_comments(text) for text in macros.with_called(model.raw_code)]
         values = _vars_of(project, model)
         read = [values.get(name) for text in texts for name in _VAR.findall(text)]
         reads_properties = any(map(_ASKS_FOR_PROPERTIES.search, texts))
         return [texts, read, reads_properties and _properties(project, node)]
 
-    @cached_property
-    def _macros(self) -> MacroTexts:
-        return MacroTexts(self.project.manifest)
-
-    @cached_property
-    def _old_macros(self) -> MacroTexts:
-        return MacroTexts(self.earlier.project.manifest)
-
     def _has_other_vars(self, old: Node) -> bool:
         """Whether today's vars fail to give the SQL that the earlier manifest has compiled."""
         model: Any = self.earlier.project.manifest.nodes[old.unique_id]
-        text = " ".join(self._old_macros.with_called(model.raw_code))
+        text = " ".join(self.old_macros.with_called(model.raw_code))
         names = set(_VAR.findall(text)) & _vars_of(self.project, model).keys()
         if not names:
             return False

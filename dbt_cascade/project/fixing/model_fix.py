@@ -14,7 +14,7 @@ from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import Way, as_written
 from dbt_cascade.cascade.model_text import read_text
 from dbt_cascade.cascade.repair_checks import certain_repair
-from dbt_cascade.cascade.sql_checks import window_problem
+from dbt_cascade.cascade.window_checks import window_problem
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.project.fixing import sql_edits
 from dbt_cascade.project.fixing.block_edits import Block, Read, block_edits, block_of

@@ -11,9 +11,8 @@ from dbt_cascade.cascade.fitting import Need
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.cascade.reach import Reach, Side
 from dbt_cascade.project.declaration import read_declaration
+from dbt_cascade.project.fixing.block_edits import Block
 from dbt_cascade.time.relations import Relation
-
-Block = Mapping[str, Any]
 
 
 def widened_block(

@@ -13,20 +13,20 @@ from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from itertools import product
 
-from dateutil.parser import isoparse
 from dateutil.relativedelta import relativedelta
 
 from dbt_cascade.sql import BATCH_END, BATCH_START
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Window
-from dbt_cascade.time.text import as_utc
+from dbt_cascade.time.steps import DAY
+from dbt_cascade.time.text import parse_utc
 
 _DATE = re.compile(
     r"((?:\b(?:date|timestamp\w*|datetime)\s*)?'\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+)?(?:Z| UTC)?')",
     re.IGNORECASE,
 )
 # The first instant of a week, a month, a quarter and a year, where all rounding shows.
-_TURN = datetime(2035, 1, 1, tzinfo=timezone.utc)
+_NEW_YEAR = datetime(2035, 1, 1, tzinfo=timezone.utc)
 _ROUNDINGS = (None, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
 
 
@@ -54,7 +54,7 @@ class Bound:
         sql = f"cast('{instant}' as timestamp)"
         if self.floor:
             sql = macro("date_trunc")(self.floor.word, sql)
-        days, seconds = divmod(self.seconds, 24 * 60 * 60)
+        days, seconds = divmod(self.seconds, DAY)
         for unit, amount in (("month", self.months), ("day", days), ("second", seconds)):
             sql = macro("dateadd")(unit, amount, sql) if amount else sql
         return f"({sql})"
@@ -63,9 +63,9 @@ class Bound:
 @lru_cache(maxsize=64)
 def sample_batches(grain: Grain, begin: datetime) -> tuple[Window, ...]:
     """The model's first batch, those around a new year, and a merged one that tells end from start."""
-    first = grain.floor(max(begin, _TURN.replace(1970)))
-    leap = grain.floor(_TURN.replace(2036, 2, 29))
-    starts = [first, grain.back(_TURN, 2), grain.back(_TURN, 1), _TURN]
+    first = grain.floor(max(begin, _NEW_YEAR.replace(1970)))
+    leap = grain.floor(_NEW_YEAR.replace(2036, 2, 29))
+    starts = [first, grain.back(_NEW_YEAR, 2), grain.back(_NEW_YEAR, 1), _NEW_YEAR]
     singles = [Window(start, grain.forward(start, 1)) for start in starts]
     return *singles, Window(leap, grain.forward(leap, 3))
 
@@ -84,9 +84,7 @@ def for_any_batch(
     for place in range(1, len(general), 2):
         literals = [other[place] for other in pieces]
         if len(set(literals)) > 1:
-            instants = [
-                as_utc(isoparse(text.split("'")[1].removesuffix(" UTC"))) for text in literals
-            ]
+            instants = [parse_utc(text.split("'")[1].removesuffix(" UTC")) for text in literals]
             if (bound := _rule(instants, batches)) is None:
                 return None
             general[place] = bound.as_sql(literals[0], macro)

@@ -12,7 +12,7 @@ from dbt_cascade.cascade.start import horizon_of
 from dbt_cascade.errors import RequestError
 from dbt_cascade.project.warehouse.macro_queries import Question
 from dbt_cascade.time.ranges import Ranges, Window
-from dbt_cascade.time.text import timestamp
+from dbt_cascade.time.text import timestamp_pairs
 
 DEFAULT_TOLERANCE = 1e-9
 
@@ -43,10 +43,7 @@ class Terms:
         """The arguments of the `_audit` macro."""
         return {
             "unique_id": node.unique_id,
-            "parts": [
-                {"sql": sql, "windows": [list(map(timestamp, window)) for window in ranges]}
-                for sql, ranges in parts
-            ],
+            "parts": [{"sql": sql, "windows": timestamp_pairs(ranges)} for sql, ranges in parts],
             "ignored": [_column(node, name) for name in self.ignored],
             "tolerance": float(self.tolerance),
             "moving_key": list(moving_key),

@@ -10,12 +10,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from dateutil.parser import isoparse
-
 from dbt_cascade.errors import RequestError
 from dbt_cascade.project.options import locate
 from dbt_cascade.project.settings import StrPath
-from dbt_cascade.time.text import When, as_utc, parse_start, timestamp
+from dbt_cascade.time.text import When, parse_start, parse_utc, timestamp
 
 _OPTION = "--changed-since"
 _ANY_TIME_ZONE = timedelta(days=1)
@@ -53,10 +51,10 @@ def _typed_mark(since: When) -> str:
 
 def _mark_of(result: Mapping[str, str]) -> datetime:
     """One row with a load time in the future would hide all others, for good."""
-    mark = as_utc(isoparse(result["max_loaded_at"]))
+    mark = parse_utc(result["max_loaded_at"])
     if "snapshotted_at" not in result:
         return mark
-    taken = as_utc(isoparse(result["snapshotted_at"]))
+    taken = parse_utc(result["snapshotted_at"])
     if mark <= taken + _ANY_TIME_ZONE:
         return mark
     raise RequestError(

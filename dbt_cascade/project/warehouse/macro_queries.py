@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import yaml
-from dateutil.parser import isoparse
 
 from dbt_cascade.project.warehouse.session import ENTRY_MACRO, Failure, Session
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window
-from dbt_cascade.time.text import as_utc
+from dbt_cascade.time.text import parse_utc
 
 Question = Mapping[str, Any]
 """The macro's keyword arguments."""
@@ -54,7 +53,7 @@ def ask(
 
 def batch_at(start: str, grain: Grain) -> Window:
     """The batch that an answer names by its start."""
-    instant = as_utc(isoparse(start))
+    instant = parse_utc(start)
     return Window(instant, grain.forward(instant, 1))
 
 

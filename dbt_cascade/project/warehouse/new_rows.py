@@ -12,13 +12,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
-from dateutil.parser import isoparse
-
 from dbt_cascade.project.warehouse.macro_queries import Question, ask, batches_at
 from dbt_cascade.project.warehouse.session import Failure, Session
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window
-from dbt_cascade.time.text import SECOND, as_utc, timestamp
+from dbt_cascade.time.text import SECOND, parse_utc, timestamp, timestamp_pairs
 
 _REMEMBERED = {Grain.HOUR: 2, Grain.DAY: 31}
 _BEFORE_ANY_LOAD = datetime(1971, 1, 1, tzinfo=timezone.utc)
@@ -84,14 +82,14 @@ def new_rows(
     unmarked = {s: {"column": s.load_time, "until": until} for s in sources if s not in old}
     for source, answer in answers("_latest", unmarked).items():
         latest = answer["latest"]
-        since[source] = _remembered_from(source, instant(latest)) if latest else _BEFORE_ANY_LOAD
+        since[source] = _remembered_from(source, parse_utc(latest)) if latest else _BEFORE_ANY_LOAD
     counting = {
         source: {"column": source.load_time, "size": source.grain.word, "since": timestamp(first)}
         for source, first in since.items()
     }
     grown = {}
     for source, answer in answers("_loads", counting).items():
-        stamps = {instant(at): Stamp(rows, instant(last)) for at, rows, last in answer["loads"]}
+        stamps = {parse_utc(at): Stamp(rows, parse_utc(last)) for at, rows, last in answer["loads"]}
         result.marks[source.unique_id] = _mark(source, since[source], stamps, now)
         if source in old:
             starts = (
@@ -100,7 +98,7 @@ def new_rows(
             grown[source] = Ranges(Window(at, source.grain.forward(at, 1)) for at in starts)
     result.found = {source.unique_id: ranges for source, ranges in grown.items()}
     loaded = {
-        source: {"windows": [[*map(timestamp, w)] for w in hours.outline(_MOST_WINDOWS_IN_A_QUERY)]}
+        source: {"windows": timestamp_pairs(hours.outline(_MOST_WINDOWS_IN_A_QUERY))}
         for source, hours in grown.items()
         if source.load_time and hours
     }
@@ -111,10 +109,6 @@ def new_rows(
         result.marks.pop(id_, None)
         result.found.pop(id_, None)
     return result
-
-
-def instant(text: str) -> datetime:
-    return as_utc(isoparse(text))
 
 
 def _mark(source: Source, since: datetime, stamps: dict[datetime, Stamp], now: datetime) -> Loads:

@@ -118,13 +118,8 @@ class Tables:
         for window in dict.fromkeys((None, batch)):
             try:
                 stored = self._columns(f"select * from {self._table(node)}")
-                why = _difference(
-                    node,
-                    stored,
-                    self._columns(
-                        compiled_sql(self._adapter, self._manifest, node.unique_id, window)
-                    ),
-                )
+                sql = compiled_sql(self._adapter, self._manifest, node.unique_id, window)
+                why = _difference(node, stored, self._columns(sql))
                 if why is None:
                     break
             except Exception:  # A parent may be yet to build. Else dbt's own run will report it.

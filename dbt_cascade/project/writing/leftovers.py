@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph
-from dbt_cascade.cascade.sql_checks import merge_safety
+from dbt_cascade.cascade.merge_checks import merge_safety
 from dbt_cascade.project.macro_texts import MacroTexts
 from dbt_cascade.project.warehouse.session import Failure
 from dbt_cascade.project.warehouse.tables import event_time_sql

@@ -8,9 +8,7 @@ from datetime import datetime, timezone
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request, repairs_by_id
-from dbt_cascade.api.warehouse_changes import ask_warehouse
 from dbt_cascade.api.workspace import Selected, Workspace
-from dbt_cascade.api.zhao_compat import ZhaoPlan
 from dbt_cascade.cascade import start as starts
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.catching_up import Debt
@@ -41,6 +39,8 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     selection = selected.selection
     anchor = _anchor(request, selection)
     if request.asks_warehouse:
+        from dbt_cascade.api.warehouse_changes import ask_warehouse
+
         found = ask_warehouse(workspace, selection, request.changed_since, request.fill_gaps, as_of)
     if request.names_changes:
         start = starts.from_changes(selection, changes, as_of, found or Found())
@@ -79,6 +79,8 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     # A project that is yet to move from zhao-dbt-plan would fail the checks.
     plan = assemble(workspace, selected, origin, scope, is_checked=not request.compat)
     if request.compat:
+        from dbt_cascade.api.zhao_compat import ZhaoPlan
+
         plan = ZhaoPlan.beside(plan, anchor)
     if following:
         plan = replace(plan, _catch_up=following, _doubted=debt.doubted)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Repairs, Request, Words, read_criteria
@@ -19,6 +18,7 @@ from dbt_cascade.time.text import When
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
+    from dbt_cascade.api.auditing import Audit, Progress
     from dbt_cascade.api.fixing import Fixes
 
 
@@ -167,6 +167,8 @@ class Project:
 
         `progress(model, done, total)` is called while dbt runs, so it must not call dbt itself.
         """
+        from dbt_cascade.api.auditing import read_audit, run_audit
+
         request, comparison = read_audit(
             select,
             exclude=exclude,

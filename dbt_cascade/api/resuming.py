@@ -12,7 +12,7 @@ from dbt_cascade.execution.journal import APPLY
 from dbt_cascade.execution.run_results import add_results
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.execution.work_left import remaining
-from dbt_cascade.project.building import RESULTS_FILE
+from dbt_cascade.project.results_file import RESULTS_FILE
 from dbt_cascade.project.settings import StrPath, absolute
 from dbt_cascade.time.text import When, parse_as_of
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
-from dbt_cascade.api.auditing import Audit, Progress, read_audit, run_audit
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.projects import Project
@@ -19,6 +18,7 @@ from dbt_cascade.project.settings import StrPath
 from dbt_cascade.words import say
 
 if TYPE_CHECKING:
+    from dbt_cascade.api.auditing import Audit, Progress
     from dbt_cascade.api.build_rounds import Applied
     from dbt_cascade.api.fixing import Fixes
 
@@ -84,6 +84,8 @@ def audit(
     select: Words | None = None, *, progress: Progress | None = None, **options: Any
 ) -> Audit:
     """Compare stored tables with their SQL, by the keywords of `Project.load` and `.audit`."""
+    from dbt_cascade.api.auditing import read_audit, run_audit
+
     loading, rest = split_keywords(options)
     request, comparison = read_audit(select, **rest)
     return run_audit(Workspace.open(**loading), request, comparison, progress)

@@ -33,6 +33,8 @@ class Kind(Enum):
     SNAPSHOT = "snapshot"
     FULL_REFRESH = "full_refresh"  # A microbatch model whose table any window would replace.
 
+    __hash__ = object.__hash__  # Enum's own is slow.
+
 
 @dataclass(frozen=True, slots=True)
 class Code:

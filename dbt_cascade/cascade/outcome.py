@@ -122,7 +122,7 @@ class PlannedModel(NodeRanges):
         size = self.batches_per_query
         if size == 1 or self.action != "batches":
             return self.batch_count
-        return sum(-(-self.node.batch_size.count(Ranges([w])) // size) for w in self.ranges)
+        return self.node.batch_size.count_runs(self.ranges, size)
 
 
 @dataclass(frozen=True, slots=True, repr=False)

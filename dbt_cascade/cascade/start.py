@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from dbt_cascade.cascade.advice import changed_flags
@@ -136,10 +136,14 @@ def writable(node: Node, ranges: Ranges, horizon: datetime) -> Ranges:
     """Round `ranges` to the node's batches, and keep those that dbt may write."""
     if node.grain is None or not ranges:
         return ranges
-    batches = node.grain.cover(ranges)
     if node.kind is not Kind.MICROBATCH:
-        return batches
-    return batches.clip(node.grain.floor(node.begin), node.grain.ceil(horizon))
+        return node.grain.cover(ranges)
+    return _batches_between(node.grain, ranges, node.begin, horizon)
+
+
+@lru_cache(maxsize=256)
+def _batches_between(grain: Grain, ranges: Ranges, begin: datetime, horizon: datetime) -> Ranges:
+    return grain.cover(ranges).clip(grain.floor(begin), grain.ceil(horizon))
 
 
 def from_dates(selection: Selection, dates: Window, as_of: datetime) -> Start:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from dbt_cascade.cascade.code_change import Rewrite
 from dbt_cascade.cascade.graph import Graph, Kind, Node
@@ -11,8 +11,7 @@ from dbt_cascade.cascade.start import Start, writable
 from dbt_cascade.time.ranges import ALWAYS, DAWN, DUSK, NEVER, Ranges, union
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """What happens to one node that the change reaches."""
 
     given: Ranges
@@ -99,8 +98,7 @@ def _change(
 
 def _rewritten(change: Change, node: Node, rewrite: Rewrite, start: Start) -> Change:
     history = spread(node, rewrite.ranges, start)
-    return replace(
-        change,
+    return change._replace(
         affected=change.affected | history,
         ranges=change.ranges | history,
         because=(Cause(None, rewrite.ranges, rewrite.why), *change.because),

@@ -134,7 +134,8 @@ def _write_report(plan: Plan, job_dir: Path | None) -> str:
 
 def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:
     # Indenting is several times slower, and nobody reads a large plan as JSON.
-    text = json.dumps(document, indent=2 if len(plan) <= _READABLE_MODELS else None)
+    indent = 2 if len(plan) <= _READABLE_MODELS else None
+    text = json.dumps(document, indent=indent, check_circular=False)
     if to.output_file == _STDOUT:
         click.echo(text)
         return {}

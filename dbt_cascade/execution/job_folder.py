@@ -20,7 +20,7 @@ from dbt_cascade.execution.retry_file import OURS, retry_text
 from dbt_cascade.execution.run_results import add_results
 from dbt_cascade.execution.work_left import remaining, unfinished
 from dbt_cascade.files import write_whole
-from dbt_cascade.project.building import RESULTS_FILE
+from dbt_cascade.project.results_file import RESULTS_FILE
 from dbt_cascade.project.settings import StrPath, absolute, find_project
 
 _DEFAULT = Path("target", "zhao", "job")

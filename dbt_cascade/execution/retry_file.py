@@ -11,7 +11,7 @@ from dbt_cascade.execution.job_signs import ONLY_APPLY
 from dbt_cascade.execution.ranges_document import pairs
 from dbt_cascade.execution.stages import is_one_stage
 from dbt_cascade.execution.tasks import Task
-from dbt_cascade.project.building import RESULTS_SCHEMA, node_result
+from dbt_cascade.project.results_file import RESULTS_SCHEMA, node_result
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, union
 from dbt_cascade.time.text import timestamp
@@ -51,7 +51,7 @@ def retry_text(job: Job, ours: dict[str, Any]) -> str:
     )
     results = ", ".join(map(_unfinished, job.tasks)) or nothing
     head = {"metadata": {"dbt_schema_version": RESULTS_SCHEMA}, "elapsed_time": 0, "args": args}
-    return f'{json.dumps(head).removesuffix("}")}, "results": [{results}]}}'
+    return f'{json.dumps(head, check_circular=False).removesuffix("}")}, "results": [{results}]}}'
 
 
 def _unfinished(task: Task) -> str:

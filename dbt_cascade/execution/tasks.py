@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from graphlib import TopologicalSorter
 
 from dbt_cascade.cascade.graph import DbtTest, Kind
 from dbt_cascade.cascade.outcome import PlannedModel
@@ -86,22 +85,28 @@ class Task:
 def order_tasks(
     selection: Selection, models: Sequence[PlannedModel], selected_tests: Iterable[DbtTest]
 ) -> tuple[Task, ...]:
+    """The models in the graph's order. Each test follows the last of the nodes that it reads."""
     graph = selection.graph
     run = {model.unique_id: model for model in models if model.is_run}
     nearest = graph.nearest_above(run)
-    after = {id_: list(nearest[id_]) for id_ in run}
-    gates = Gates({node.unique_id: node.parents for node in graph}, run)
-    tasks = {}
+    parents = {node.unique_id: node.parents for node in graph}
+    places = {id_: place for place, id_ in enumerate(parents)}
+    gates = Gates(parents, run)
+    gated_by: dict[str, list[str]] = {}
+    tests_after: dict[str, list[Task]] = {}
     for test in _tests_to_run(selection, models, selected_tests):
-        waits = (id_ for p in test.parents for id_ in ((p,) if p in run else nearest[p]))
-        after[test.unique_id] = list(dict.fromkeys(waits))
+        waits = {id_: None for p in test.parents for id_ in ((p,) if p in run else nearest[p])}
         kind = TaskKind.UNIT_TEST if test.is_unit_test else TaskKind.TEST
-        tasks[test.unique_id] = Task(test.unique_id, test.name, kind, tuple(after[test.unique_id]))
+        last = max(test.parents, key=places.__getitem__)
+        tests_after.setdefault(last, []).append(Task(test.unique_id, test.name, kind, (*waits,)))
         for id_ in () if test.is_unit_test else gates.first_held_by(test.parents):
-            after[id_].append(test.unique_id)
-    for id_, model in run.items():
-        tasks[id_] = Task.of(model, tuple(after[id_]))
-    return tuple(tasks[id_] for id_ in TopologicalSorter(after).static_order())
+            gated_by.setdefault(id_, []).append(test.unique_id)
+    tasks = []
+    for id_ in parents:
+        if id_ in run:
+            tasks.append(Task.of(run[id_], (*nearest[id_], *gated_by.get(id_, ()))))
+        tasks += tests_after.get(id_, ())
+    return tuple(tasks)
 
 
 def batches_past_horizon(selection: Selection, start: Start) -> dict[str, Ranges]:

@@ -9,21 +9,12 @@ from typing import Any
 
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.options import DbtOptions
+from dbt_cascade.project.results_file import RESULTS_FILE, RESULTS_SCHEMA, node_result
 from dbt_cascade.project.runner import call_dbt, collecting_garbage, scratch_folder
 from dbt_cascade.project.unsafe_variables import SAFE_VALUES
 from dbt_cascade.project.warehouse.compiling import uncompiled_copy
 from dbt_cascade.project.writing.leftovers import Leftovers
 from dbt_cascade.time.ranges import Window
-
-RESULTS_FILE = "run_results.json"
-RESULTS_SCHEMA = "https://schemas.getdbt.com/dbt/run-results/v6.json"
-
-
-def node_result(status: str) -> dict[str, Any]:
-    """The least that dbt takes as an entry of run_results.json, but for its `unique_id`."""
-    unset = ("message", "failures", "compiled", "compiled_code", "relation_name")
-    empty = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
-    return {"status": status, **dict.fromkeys(unset), **empty}
 
 
 def build(

@@ -46,7 +46,7 @@ _READS_EVERYTHING = Declaration(Reach(Side("all"), Side("all")), is_written=True
 _BATCH = re.compile(r"event_time_(start|end)|\.batch\b|\b(in_batch|window_start|window_end)\b")
 _WRITES = re.compile(r"get_incremental_microbatch_sql$|^materialization_incremental_")
 _DELETES = re.compile(r"\b(delete|truncate|drop\s+partition)\b", re.IGNORECASE)
-_THIS = re.compile(r"\bthis\b")
+_THIS = re.compile(r"this\b")  # dbt's own answer costs a parse of the Jinja.
 
 
 class GraphReader:
@@ -138,7 +138,7 @@ class GraphReader:
 
     def _parents(self, node: Any) -> tuple[str, ...]:
         ids = getattr(node, "depends_on_nodes", ())
-        return tuple(dict.fromkeys(intern(id_) for id_ in ids if id_ in self._members))
+        return tuple({intern(id_): None for id_ in ids if id_ in self._members})
 
     def _kind(self, node: Any) -> Kind:
         if node.resource_type != "model":

@@ -53,11 +53,12 @@ class ExactSelectors:
     """A bare name also selects any folder, package or other node of that name."""
 
     def __init__(self, everything: Iterable[Any]) -> None:
-        self._uses: Counter[str] = Counter()
+        names: list[str] = []
         for node in everything:
-            self._uses.update(".".join(node.fqn).split("."))
+            names += node.fqn
             if getattr(node, "version", None) is not None:
-                self._uses["_".join(node.fqn[-2:])] += 1
+                names.append("_".join(node.fqn[-2:]))
+        self._uses = Counter(".".join(names).split("."))
 
     def of(self, node: Any) -> str:
         name, kind = node.name, str(node.resource_type)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dbt_cascade.cascade.graph import Graph
-from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.destination import Destination
 from dbt_cascade.project.fingerprints import Fingerprints
 from dbt_cascade.project.graphing import GraphReader
+from dbt_cascade.project.results_file import RESULTS_FILE
 from dbt_cascade.project.sql_reader import SqlReader
 from dbt_cascade.project.unsafe_variables import UNSAFE
 from dbt_cascade.project.warehouse.tables import Tables

@@ -201,7 +201,7 @@ class SqlReader(SqlSource):
         id_, statements = node.unique_id, rendering.statements
         sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
         text = self._cache.get("read", id_, sql_key)
-        text = text or json.dumps(self._as_json(graph, node, rendering))
+        text = text or json.dumps(self._as_json(graph, node, rendering), separators=(",", ":"))
         self._cache.put("read", id_, sql_key, text)
         # SQL that follows the clock, or dbt's graph, is rendered every time.
         stamp = self._env_stamp(sorted(rendering.env_vars))

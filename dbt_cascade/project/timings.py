@@ -15,9 +15,9 @@ from dateutil.parser import isoparse
 
 from dbt_cascade.cascade.graph import Node
 from dbt_cascade.errors import RequestError
-from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.loading import DbtProject
+from dbt_cascade.project.results_file import RESULTS_FILE
 from dbt_cascade.time.ranges import DAWN, DUSK, Window
 
 ALL_HISTORY = -1.0

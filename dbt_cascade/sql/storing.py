@@ -19,6 +19,8 @@ from dbt_cascade.sql.reading import (
 )
 from dbt_cascade.time.relations import Relation
 
+COMPACT = ",", ":"
+
 
 def to_json(reading: Reading) -> dict[str, Any]:
     numbers: dict[Link, int] = {}
@@ -36,7 +38,7 @@ def to_json(reading: Reading) -> dict[str, Any]:
         "failure": _doubt_to_json(reading.failure),
         "columns": list(reading.columns),
         "is_complete": reading.is_complete,
-        "row_uses": _columns_to_json(reading.row_uses),
+        "row_uses": _columns_to_text(reading.row_uses),
         "volatile_columns": list(reading.volatile_columns),
         "has_volatile_rows": reading.has_volatile_rows,
         "batch_filters": [
@@ -49,9 +51,9 @@ def to_json(reading: Reading) -> dict[str, Any]:
         "other_batch_use": list(reading.other_batch_use or ()),
         "outputs": {
             name: [
-                _columns_to_json(o.origins),
-                _columns_to_json(o.guesses),
-                _columns_to_json(o.uses),
+                _columns_to_text(o.origins),
+                _columns_to_text(o.guesses),
+                _columns_to_text(o.uses),
                 o.is_date,
                 relation(o.batches),
                 links(o.beside),
@@ -79,7 +81,7 @@ def from_json(data: Mapping[str, Any]) -> Reading:
         failure=_doubt_from_json(data["failure"]),
         columns=tuple(data["columns"]),
         is_complete=data["is_complete"],
-        row_uses=_columns_from_json(data["row_uses"]),
+        row_uses=_columns_from_text(data["row_uses"]),
         volatile_columns=tuple(data["volatile_columns"]),
         has_volatile_rows=data["has_volatile_rows"],
         batch_filters=tuple(
@@ -93,9 +95,9 @@ def from_json(data: Mapping[str, Any]) -> Reading:
         other_batch_use=MergeSafety(*data["other_batch_use"]) if data["other_batch_use"] else None,
         outputs={
             name: Output(
-                _columns_from_json(origins),
-                _columns_from_json(guesses),
-                _columns_from_json(uses),
+                _columns_from_text(origins),
+                _columns_from_text(guesses),
+                _columns_from_text(uses),
                 is_date,
                 known[batches].relation,
                 links(beside),
@@ -117,7 +119,8 @@ def _link_to_text(link: Link) -> str:
     """As text, so that the few links that most models share are decoded once."""
     relations = [link.relation.to_json(), link.limit.to_json()]
     return json.dumps(
-        [*relations, _doubt_to_json(link.doubt), link.margin, link.may_be_null, link.evidence]
+        [*relations, _doubt_to_json(link.doubt), link.margin, link.may_be_null, link.evidence],
+        separators=COMPACT,
     )
 
 
@@ -136,9 +139,10 @@ def _doubt_from_json(data: list[str]) -> Doubt | None:
     return Doubt(Cause[data[0]], data[1]) if data else None
 
 
-def _columns_to_json(columns: Iterable[Column]) -> list[list[str]]:
-    return sorted(map(list, columns))
+def _columns_to_text(columns: Iterable[Column]) -> str:
+    return json.dumps(sorted(columns), separators=COMPACT)
 
 
-def _columns_from_json(data: list[list[str]]) -> frozenset[Column]:
-    return frozenset(map(Column._make, data))
+@lru_cache(maxsize=4096)
+def _columns_from_text(text: str) -> frozenset[Column]:
+    return frozenset(map(Column._make, json.loads(text)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from enum import Enum
+from functools import lru_cache
 
 from dateutil.relativedelta import relativedelta
 
@@ -18,6 +19,8 @@ class Grain(Enum):
     MONTH = "month", 0, 1
     QUARTER = "quarter", 0, 3
     YEAR = "year", 0, 12
+
+    __hash__ = object.__hash__  # Enum's own is slow, and grains are in many keys.
 
     def __init__(self, word: str, hours: int, months: int) -> None:
         self.word = word
@@ -63,7 +66,7 @@ class Grain(Enum):
 
     def cover(self, ranges: Ranges) -> Ranges:
         """The whole batches that `ranges` touch."""
-        return Ranges(Window(self.floor(w.start), self.ceil(w.end)) for w in ranges.windows)
+        return _cover(self, ranges)
 
     def count(self, ranges: Ranges) -> int:
         """How many batches there are in `ranges`, which hold whole ones."""
@@ -71,6 +74,11 @@ class Grain(Enum):
             return ranges.duration // self._length
         months = sum((e.year - s.year) * 12 + e.month - s.month for s, e in ranges)
         return months // self._months
+
+    def count_runs(self, ranges: Ranges, size: int) -> int:
+        """How many windows `split` gives."""
+        each = [ranges] if len(ranges.windows) == 1 else (Ranges([w]) for w in ranges.windows)
+        return sum(-(-self.count(one) // size) for one in each)
 
     def split(self, ranges: Ranges, size: int = 1) -> Iterator[Window]:
         """Cut `ranges` into runs of up to `size` adjacent batches."""
@@ -87,3 +95,9 @@ class Grain(Enum):
             return min(instant + self._length * amount, DUSK)
         except (OverflowError, ValueError):
             return DUSK if amount > 0 else DAWN
+
+
+@lru_cache(maxsize=256)
+def _cover(grain: Grain, ranges: Ranges) -> Ranges:
+    """Models that are near each other in the graph often get the same ranges."""
+    return Ranges(Window(grain.floor(w.start), grain.ceil(w.end)) for w in ranges.windows)

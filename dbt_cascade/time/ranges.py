@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from heapq import nlargest
+from operator import attrgetter
 
 # The open ends of time. No calendar step moves them.
 DAWN = datetime(1, 1, 1, tzinfo=timezone.utc)
 DUSK = datetime(9999, 1, 1, tzinfo=timezone.utc)
+
+_START = attrgetter("start")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +33,18 @@ class Window:
 class Ranges:
     """A set of instants, held as sorted windows that neither touch nor overlap."""
 
-    __slots__ = ("windows",)
+    __slots__ = ("_duration", "_hash", "windows")
 
     def __init__(self, windows: Iterable[Window] = ()) -> None:
         merged: list[Window] = []
-        for window in sorted(windows, key=_start):
+        for window in sorted(windows, key=_START):
             if not merged or merged[-1].end < window.start:
                 merged.append(window)
             elif merged[-1].end < window.end:
                 merged[-1] = Window(merged[-1].start, window.end)
         self.windows = tuple(merged)
+        self._duration: timedelta | None = None
+        self._hash: int | None = None
 
     @classmethod
     def between(cls, start: datetime, end: datetime) -> Ranges:
@@ -56,15 +61,19 @@ class Ranges:
         return isinstance(other, Ranges) and self.windows == other.windows
 
     def __hash__(self) -> int:
-        return hash(self.windows)
+        if self._hash is None:
+            self._hash = hash(self.windows)
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Ranges({list(self.windows)})"
 
     def __or__(self, other: Ranges) -> Ranges:
-        if self.windows and other.windows and self is not other:
-            return Ranges(self.windows + other.windows)
-        return self if self.windows else other
+        if not self.windows or not other.windows or self is other:
+            return self if self.windows else other
+        both = Ranges(self.windows + other.windows)
+        # The same object again keeps what has been worked out for it.
+        return self if both == self else other if both == other else both
 
     def __sub__(self, other: Ranges) -> Ranges:
         if not self.windows or not other.windows:
@@ -111,7 +120,9 @@ class Ranges:
 
     @property
     def duration(self) -> timedelta:
-        return sum((window.end - window.start for window in self.windows), timedelta())
+        if self._duration is None:
+            self._duration = sum((w.end - w.start for w in self.windows), timedelta())
+        return self._duration
 
 
 def union(sets: Iterable[Ranges]) -> Ranges:
@@ -127,10 +138,6 @@ def joined(*mappings: RangesById) -> dict[str, Ranges]:
     for mapping in mappings:
         found.update({k: found.get(k, NEVER) | ranges for k, ranges in mapping.items() if ranges})
     return found
-
-
-def _start(window: Window) -> datetime:
-    return window.start
 
 
 NEVER = Ranges()

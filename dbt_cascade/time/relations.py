@@ -135,9 +135,7 @@ class Relation:
 
     def covers(self, other: Relation, grain: Grain) -> bool:
         """Whether every batch of `grain` reads, under this, all that it reads under `other`."""
-        if all(any(mine.holds(span) for mine in self.spans) for span in other.spans):
-            return True
-        return _covers(self, other, grain)
+        return self is other or _covers(self, other, grain)
 
     def stays_within(self, grain: Grain) -> bool:
         """Whether a change only ever affects the batch that holds it."""
@@ -243,9 +241,11 @@ def _intersect(one: Relation, other: Relation) -> Relation:
     return min(one, other, Relation.of(spans), key=_size)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _covers(wide: Relation, narrow: Relation, grain: Grain) -> bool:
-    """Try every batch in one turn of the longest cycle that any step has."""
+    if all(any(outer.holds(span) for outer in wide.spans) for span in narrow.spans):
+        return True
+    # Try every batch in one turn of the longest cycle that any step has.
     used = {step for span in wide.spans | narrow.spans for end in span for step in end or ()}
     has_months = grain in _MONTHS or any("months" in step.kind for step in used)
     has_weeks = grain is Grain.WEEK or any(s.kind == "floor" and DAY % s.amount for s in used)

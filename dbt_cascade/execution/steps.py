@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,6 +52,7 @@ class _Setting(NamedTuple):
 
 
 _PLAIN = _Setting()
+_STAGE = attrgetter("stage")
 
 
 class Replacing(NamedTuple):
@@ -78,7 +80,7 @@ def build_steps(
             group.after |= before - {group}
             before = {group}
         finished_in[task.unique_id] = group
-    ordered = sorted(groups.values(), key=lambda group: group.stage)
+    ordered = sorted(groups.values(), key=_STAGE)
     ids = {group: number for number, group in enumerate(ordered, start=1)}
     return tuple(
         Step(
@@ -94,6 +96,8 @@ def build_steps(
 
 
 def _settings(task: Task, today: datetime) -> list[_Setting]:
+    if task.is_test:
+        return [_PLAIN]
     if task.kind is TaskKind.BATCHES:
         first, *rest = task.ranges
         return [_Setting(first, is_full_refresh=task.replaces_table), *map(_Setting, rest)]
@@ -113,12 +117,13 @@ def _place(
     """Join the last thing waited for if its setting suits, since dbt keeps order within a step."""
     if not before:
         return 0, setting
-    stage = max(group.stage for group in before)
-    last, *others = (group for group in before if group.stage == stage)
+    last = max(before, key=_STAGE)
+    stage = last.stage
+    is_tied = len(before) > 1 and sum(group.stage == stage for group in before) > 1
     theirs = last.setting
     is_indifferent = not theirs.replaced if is_test else theirs == _Setting(theirs.window)
     suits = setting == theirs or (setting == _PLAIN and is_indifferent)
-    return (stage, theirs) if suits and not (others or follows_itself) else (stage + 1, setting)
+    return (stage, theirs) if suits and not (is_tied or follows_itself) else (stage + 1, setting)
 
 
 def _build_args(group: _Group, selectors: Mapping[str, str], launch: Launch) -> tuple[str, ...]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 
 from dbt_cascade.cascade.graph import Graph, Node
@@ -15,6 +16,7 @@ from dbt_cascade.time.ranges import Ranges
 from dbt_cascade.time.relations import SAME, Relation
 
 _DAY = timedelta(days=1)
+_ANY_START = datetime(2024, 1, 1, tzinfo=timezone.utc)
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,21 @@ def _days(
     """A read with no bound is taken to stop at `ends`."""
     if relation == SAME:
         return ranges.duration / _DAY
+    if relation.is_alike_for_all(grain):
+        sizes: Counter[int] = Counter()
+        for window in ranges:
+            whole_queries, rest = divmod(grain.count(Ranges([window])), batches_per_query)
+            sizes[batches_per_query] += whole_queries
+            sizes[rest] += 1
+        return sum(n * _days_of_a_query(relation, grain, size) for size, n in sizes.items() if n)
     reads = (relation.read_by(Ranges([query])) for query in grain.split(ranges, batches_per_query))
     return sum((read.clip(*ends) if ends else read).duration / _DAY for read in reads)
+
+
+@lru_cache(maxsize=1024)
+def _days_of_a_query(relation: Relation, grain: Grain, batches: int) -> float:
+    query = Ranges.between(_ANY_START, grain.forward(_ANY_START, batches))
+    return relation.read_by(query).duration / _DAY
 
 
 def _whole(days: float) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dbt_cascade.project.cache import digest
@@ -32,7 +33,7 @@ class Fingerprints:
 
     def of(self, unique_id: str) -> Fingerprint:
         node = self._manifest.nodes[unique_id]
-        return Fingerprint(self._code(node), digest(node.database, node.schema))
+        return Fingerprint(self._code(node), _place(node.database, node.schema))
 
     def _code(self, node: Any) -> str:
         if node.unique_id not in self._codes:
@@ -50,6 +51,11 @@ class Fingerprints:
             *(parent for parent in parents if parent and parent.is_ephemeral_model),
             *(macro for macro in called if macro and macro.package_name not in self._built_in),
         ]
+
+
+@lru_cache(maxsize=256)
+def _place(database: str | None, schema: str) -> str:
+    return digest(database, schema)
 
 
 def _own_parts(node: Any) -> tuple[object, ...]:

@@ -185,9 +185,10 @@ class GraphReader:
     def _code(self, node: Any) -> Code:
         shims = self._shims_for(node.package_name)
         macros = self._manifest.macros
-        called = [macros[id_] for id_ in node.depends_on.macros if id_ in macros]
-        others = [m for m in called if m.package_name != PACKAGE and m.name not in shims]
-        reached = frozenset().union(*(self._reached_from(macro.unique_id) for macro in others))
+        reached: frozenset[str] = frozenset()
+        for macro in filter(None, map(macros.get, node.depends_on.macros)):
+            if macro.package_name != PACKAGE and macro.name not in shims:
+                reached |= self._reached_from(macro.unique_id)
         return Code(node.raw_code, reached, shims)
 
     def _shims_for(self, package: str) -> frozenset[str]:

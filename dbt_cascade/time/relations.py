@@ -141,6 +141,15 @@ class Relation:
         """Whether a change only ever affects the batch that holds it."""
         return SAME.covers(self, grain)
 
+    def is_alike_for_all(self, grain: Grain) -> bool:
+        """Whether it gives each batch of `grain` the same spans, counted from that batch."""
+        used = (step for span in self.spans for end in span for step in end or ())
+        return (
+            grain in _SECONDS
+            and self.is_bounded
+            and all(k == "add" or (k == "floor" and not _SECONDS[grain] % n) for k, n in used)
+        )
+
     def __str__(self) -> str:
         """`the same time, and 1 year later`."""
         words = (describe_span(*span) for span in sorted(self.spans, key=_position))

@@ -1,10 +1,13 @@
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from dbt_cascade.cascade.graph import Kind
 from dbt_cascade.errors import RequestError
+from dbt_cascade.outputs.totals import _days
 from dbt_cascade.time.grain import Grain
+from dbt_cascade.time.ranges import Ranges, Window
+from dbt_cascade.time.relations import SAME, Relation
 from dbt_cascade.time.text import parse_start
 from tests.rules.graphs import node, plan_changes
 
@@ -44,3 +47,21 @@ def test_many_separate_hours_give_exact_batches_and_only_an_outline_for_each_vie
     assert [window.start for window in hourly.windows] == starts
     assert len(staged.windows) == len(hourly.because[0].ranges.windows) == 500
     assert not hourly.ranges - Grain.HOUR.cover(staged.ranges)
+
+
+@pytest.mark.parametrize("grain", [Grain.HOUR, Grain.DAY, Grain.MONTH])
+@pytest.mark.parametrize("batches_per_query", [1, 3, 31])
+def test_days_read_are_those_of_each_query_added_up(grain, batches_per_query):
+    first = datetime(2026, 1, 29, tzinfo=timezone.utc)
+    days = [Window(first + timedelta(n), first + timedelta(n + 7)) for n in (0, 90)]
+    ranges = grain.cover(Ranges(days))
+    for relation in (
+        Relation.seconds(0, 6 * 86_400),
+        Relation.shift(7, Grain.DAY) | SAME,
+        Relation.shift(1, Grain.MONTH),
+        Relation.whole(Grain.DAY),
+        Relation.whole(Grain.WEEK),
+    ):
+        reads = (relation.read_by(Ranges([w])) for w in grain.split(ranges, batches_per_query))
+        expected = sum(read.duration / timedelta(days=1) for read in reads)
+        assert _days(relation, grain, ranges, batches_per_query, None) == pytest.approx(expected)

@@ -51,7 +51,7 @@ def __getattr__(name: str) -> object:
 
 
 def _plugins() -> list[type]:
-    """dbt asks for these in every command, and must not fail for our sake."""
+    """dbt asks for the plugins in every command, so an error of ours must not make dbt fail."""
     try:
         from dbt_cascade.plugin import RetryGuard
     except Exception:

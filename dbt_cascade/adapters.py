@@ -1,6 +1,6 @@
-"""What we know of each dbt adapter: its SQL, how it writes a batch, and how wide that may be.
+"""What we know of each dbt adapter: its SQL dialect, and how it writes batches.
 
-Each row is from the adapter's source. docs/warehouses.md says which were also run.
+The facts come from each adapter's source. docs/warehouses.md says which were also tested.
 """
 
 from __future__ import annotations
@@ -28,25 +28,25 @@ class Adapter:
     most_batches: int | None = 1
     """How many batches one query may cover. None where the engine sets no limit."""
     keys_span_batches: bool = False
-    """Whether a row also replaces one with its key that another batch has written."""
+    """Whether a new row also replaces a row with the same key in another batch."""
 
     @property
     def drops_dependent_views(self) -> bool:
-        """dbt drops a relation with `cascade` there, which takes the views on it along."""
+        """Whether dbt drops relations with `cascade`, which also drops the views that read them."""
         return self.dialect in ("postgres", "redshift")
 
 
 _ADAPTERS = (
     Adapter("alloydb", "postgres"),
-    # That is for Iceberg tables. On Hive tables it replaces partitions.
+    # Athena replaces keys in Iceberg tables. In Hive tables it replaces partitions.
     Adapter("athena", "athena", Write.REPLACES_KEYS, 1, keys_span_batches=True),
     # One job may modify 4,000 partitions.
     Adapter("bigquery", "bigquery", Write.REPLACES_PARTITIONS, 4000),
-    # The default of max_partitions_per_insert_block. With no unique_key it only appends.
+    # 100 is the default of max_partitions_per_insert_block. With no unique_key, it only appends.
     Adapter("clickhouse", "clickhouse", Write.REPLACES_KEYS, 100),
     Adapter("databricks", "databricks", Write.REPLACES_RANGE, None),
     Adapter("duckdb", "duckdb", Write.REPLACES_RANGE, None),
-    # It replaces the range, or merges if the model has a unique_key.
+    # Fabric replaces the range, or merges if the model has a unique_key.
     Adapter("fabric", "fabric"),
     Adapter("fabricspark", "spark"),
     Adapter("glue", "spark"),
@@ -58,7 +58,7 @@ _ADAPTERS = (
     Adapter("sqlserver", "tsql", Write.REPLACES_RANGE, None),
     Adapter("synapse", "tsql"),
     Adapter("timescaledb", "postgres"),
-    # The default of max-partitions-per-writer, for Iceberg and for Delta Lake.
+    # 100 is the default of max-partitions-per-writer, for Iceberg and for Delta Lake.
     Adapter("trino", "trino", Write.REPLACES_RANGE, 100),
 )
 _BY_NAME = {adapter.name: adapter for adapter in _ADAPTERS}

@@ -39,7 +39,7 @@ class ResumeError(CascadeError):
 
 
 class StateFileError(CascadeError):
-    """The file of `--catch-up` is damaged, or belongs to another target."""
+    """The state file of `--catch-up` is damaged, or belongs to another target."""
 
 
 class UnsafeJobError(CascadeError):
@@ -51,10 +51,10 @@ class JobRunningError(CascadeError):
 
 
 class WarehouseError(CascadeError):
-    """A read-only query could not be made."""
+    """A query that only reads from the warehouse has failed, or cannot be run."""
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """` Did you mean 'x'?` where one of `known` is close to `typed`."""
+    """Return ` Did you mean 'x'?` if one of `known` is close to `typed`, and otherwise ''."""
     close = get_close_matches(typed.lower(), known, n=1)
     return f" Did you mean '{close[0]}'?" if close else ""

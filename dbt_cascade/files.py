@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and name them briefly."""
+"""Write files atomically, and shorten their paths for messages."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dbt_cascade.errors import OutputError
 
 
 def write_whole(path: Path, text: str, executable: bool = False, durable: bool = False) -> None:
-    """A `durable` file is on the disk before it takes the place of the old one."""
+    """Write all of `text` or nothing. A `durable` file is synced before it replaces the old one."""
     # A device or a pipe, such as /dev/stdout, must be written and never replaced.
     in_place = path.exists() and not path.is_file()
     final = path if in_place else path.resolve()
@@ -27,7 +27,7 @@ def write_whole(path: Path, text: str, executable: bool = False, durable: bool =
         if not in_place:
             draft.replace(final)
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}. Name another place.") from None
+        raise OutputError(f"cannot write {path}: {error.strerror}. Give another path.") from None
     finally:
         if not in_place:
             with suppress(OSError):
@@ -35,5 +35,5 @@ def write_whole(path: Path, text: str, executable: bool = False, durable: bool =
 
 
 def nearby(path: Path) -> str:
-    """The path from here, where it is below here."""
+    """The path relative to the working folder, if it is inside that folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -1,4 +1,4 @@
-"""The guard inside dbt. It makes `dbt retry` of one of our jobs safe, and does nothing else.
+"""A dbt plugin that makes `dbt retry` of one of our jobs safe, and does nothing else.
 
 dbt creates it in every command, so the rest of dbt_cascade is imported only once a job is seen.
 """
@@ -21,7 +21,7 @@ _HEAD_BYTES = 4096
 
 
 class RetryGuard(dbtPlugin):
-    """It listens to events, as dbt skips the hook that has the manifest under --no-write-json."""
+    """Listens to dbt's events. Under --no-write-json, dbt skips the hook that gets the manifest."""
 
     def initialize(self) -> None:
         flags: Any = get_flags()
@@ -37,7 +37,7 @@ class RetryGuard(dbtPlugin):
                 "`dbt retry` cannot run it. Run `dbt-cascade apply` instead."
             )
         if MARK_PREFIX.encode() in head and getattr(flags, "warn_error", None) is False:
-            # dbt would pass this project flag to itself as --no-warn-error, which is no option.
+            # dbt would pass this project flag to itself as --no-warn-error, and then reject it.
             object.__setattr__(flags, "warn_error", None)
         add_callback_to_manager(self._on_event)
 

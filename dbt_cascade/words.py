@@ -1,4 +1,4 @@
-"""Counts and lists as they stand in a sentence, and where sentences go."""
+"""Helpers for messages: print them, and put counts and lists of names into words."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ _SHOWN = 3
 
 
 def say(*lines: str) -> None:
-    """Results go to stdout, and all else to stderr."""
+    """Print to stderr, as stdout is only for results."""
     for line in lines:
         print(line, file=sys.stderr, flush=True)
 

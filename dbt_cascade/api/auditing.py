@@ -26,7 +26,7 @@ from dbt_cascade.time.ranges import DAWN, DUSK, Ranges
 from dbt_cascade.time.text import When, timestamp
 
 Progress = Callable[[ModelAudit, int, int], None]
-"""Takes a model's result, how many models are done, and how many there are."""
+"""Called with a model's result, how many models are done, and how many there are."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Audit:
     warnings: tuple[PlanWarning, ...]
     as_of: datetime
     not_compared: tuple[str, ...]
-    """The selected tables, which every run rebuilds whole, and snapshots."""
+    """The selected snapshots and table models. Every run rebuilds a table model completely."""
     _workspace: Workspace = field(repr=False)
     _request: Request = field(repr=False)
 
@@ -48,14 +48,14 @@ class Audit:
         return tuple(model for model in self.models if model.status == "not_judged")
 
     def plan(self, *, no_tests: bool = False, repair: Repairs | None = None) -> Plan:
-        """Plan the wrong batches that a rebuild can cure, and all that they affect in the selection."""
+        """Plan the wrong batches that a rebuild can fix, and the selected batches that they affect."""
         causes = {}
         for model in self.differing:
             wrong = Cause(None, model.curable, "differs from its SQL")
             cause = from_begin(model.node, self.as_of) if model.has_no_table else wrong
             if cause.ranges:
                 causes[model.node.unique_id] = (cause,)
-        message = "its columns are not those of its SQL. To fix that, {}"
+        message = "its table and its SQL have different columns. To fix that, {}"
         warnings = tuple(
             PlanWarning(model.name, message.format(by_replacing(model.node)), "columns_differ")
             for model in self.models
@@ -106,7 +106,7 @@ def read_audit(
     tolerance: float = DEFAULT_TOLERANCE,
     **selecting: Any,
 ) -> tuple[Request, Comparison]:
-    """What to audit, which is also what `Audit.plan` plans over, and how."""
+    """Read the options into what to audit and how to compare it. `Audit.plan` reuses the request."""
     request = Request.read(select, changed={}, **selecting)
     as_of = request.as_of or datetime.now(timezone.utc).replace(microsecond=0)
     ignored = (ignore_columns,) if isinstance(ignore_columns, str) else tuple(ignore_columns)
@@ -133,7 +133,7 @@ def run_audit(
 
     spans = {node: comparison.span(node) for node in nodes}
     for node in nodes:
-        if reason := _why_not(graph, node, spans[node], comparison):
+        if reason := _reason_to_skip(graph, node, spans[node], comparison):
             record(ModelAudit(node, reason=reason))
     compare_models(
         workspace, {n: spans[n] for n in nodes if n not in results}, comparison.terms, record
@@ -156,7 +156,7 @@ def run_audit(
     return Audit(models, tuple(warnings), comparison.as_of, others, workspace, request)
 
 
-def _why_not(graph: Graph, node: Node, span: Ranges, comparison: Comparison) -> str | None:
+def _reason_to_skip(graph: Graph, node: Node, span: Ranges, comparison: Comparison) -> str | None:
     if node.kind is Kind.INCREMENTAL and not graph.event_time(node):
         return "it has no event_time, and none can be traced through its SQL"
     if not span:
@@ -165,7 +165,7 @@ def _why_not(graph: Graph, node: Node, span: Ranges, comparison: Comparison) -> 
 
 
 def _from_first_day(result: ModelAudit) -> ModelAudit:
-    """All history was compared. What counts is from the first row that either side has."""
+    """If all history was compared, count batches from the first row of the table or of its SQL."""
     if not result.covered or result.covered.start != DAWN:
         return result
     firsts = [result.first_day, result.wrong.start if result.wrong else None]

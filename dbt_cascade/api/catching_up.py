@@ -1,4 +1,4 @@
-"""`--catch-up`: plan from the state file and the warehouse, and keep that file true as a job runs."""
+"""`--catch-up`: plan from the state file and the warehouse, and update that file as a job runs."""
 
 from __future__ import annotations
 
@@ -42,7 +42,10 @@ def catch_up(
     state_file: StrPath | None,
     as_of: datetime,
 ) -> tuple[Start, CatchUp, Debt]:
-    """The start with all that is due added to `changes`, the next state, and the debt it takes on."""
+    """Add to `changes` everything that is new or pending since the last run.
+
+    Also return the next contents of the state file, and the pending work that this run takes over.
+    """
     dbt, graph = workspace.dbt, workspace.graph
     file = absolute(state_file) if state_file else default_file(dbt.root, dbt.target)
     state = read_state(file, State(dbt.config.project_name, dbt.target, dbt.destination))
@@ -86,7 +89,7 @@ def catch_up(
 
 
 def record_start(prepared: Prepared) -> None:
-    """Before any write, the state file owes all of the change. So a kill can lose nothing."""
+    """Record the whole change as pending before any write, so that a killed run loses nothing."""
     job = prepared.job
     if job.catch_up:
         debt = Debt(_changes(job.start), job.suspect, _first_new(job.start))
@@ -96,8 +99,11 @@ def record_start(prepared: Prepared) -> None:
 def record_end(
     prepared: Prepared, rest: Job, done: Sequence[Done], failed: Collection[str]
 ) -> None:
-    """It then owes what is left. A failure may come of bad rows, which someone will correct at
-    their source, so the part of the change that led to it is owed again."""
+    """Record the unfinished work as pending.
+
+    Bad rows may have caused a failure, and someone may correct them in the source. So the part of
+    the change that the failed batches and tests read is pending again too.
+    """
     job, workspace = prepared.job, prepared.plan._workspace
     if not job.catch_up:
         return
@@ -119,6 +125,7 @@ def record_end(
 
 
 def owed_elsewhere(prepared: Prepared) -> Debt:
+    """The work that this run's changes cause in models that another selection keeps up to date."""
     assert prepared.job.catch_up is not None
     selection, known = prepared.plan._selection, prepared.job.catch_up.state.built_until
     doubted = {
@@ -154,12 +161,12 @@ def _new_rows(
 
 
 def _as_found(workspace: Workspace, new: NewRows) -> Found:
-    """A source that cannot be asked must not hold back the others. Its mark stays where it is."""
+    """If a source's query failed, warn and go on. The next run looks for the same rows again."""
     causes = {id_: (Cause(None, at, "new rows"),) for id_, at in new.found.items() if at}
     warnings = (
         PlanWarning(
             workspace.graph[id_].name,
-            f"it could not be asked for late rows: {why}",
+            f"the query for its late rows failed: {why}",
             "source_not_asked",
         )
         for id_, why in new.failures.items()
@@ -201,6 +208,7 @@ def _first_new_dates(
 ) -> dict[str, datetime]:
     graph = workspace.graph
     models = (node for node in selection.nodes if node.kind is Kind.INCREMENTAL and node.code.text)
+    # Such a model loads the rows after its latest one, with `>` or `>=`.
     tests = {node: test for node in models if (test := graph.source.high_water_test(graph, node))}
     if not tests or not has_database(workspace.dbt):
         return {}
@@ -226,5 +234,5 @@ def _note(workspace: Workspace, state: State, unmarked: frozenset[str], start: S
     of = f" of {some_of(names)}" if state.run else ""
     return (
         f"this is the first catch-up{of}, so it builds what `dbt build` would and fills gaps. "
-        "To find rows that have arrived late before now, run `dbt-cascade audit --plan` once"
+        "To find rows that arrived late before this run, run `dbt-cascade audit --plan` once"
     )

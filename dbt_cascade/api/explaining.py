@@ -20,7 +20,9 @@ def why(model: str, date: When, **options: Any) -> BatchChain: ...
 def why(
     model: str, date: When | None = None, *, plan_file: StrPath | None = None, **options: Any
 ) -> ModelEdges | BatchChain:
-    """The verdict on each edge into `model`, or the chain from the change to its batch of `date`.
+    """Show which dates of `model` a change in each parent affects, and the evidence for that.
+
+    With a `date`, show how the change in the saved plan reaches that batch.
 
     It takes the keywords of `Project.load`. Print the answer, or call its `to_dict()`.
     """

@@ -1,4 +1,4 @@
-"""Fix what `check` finds, where the answer is proved."""
+"""Fix what `check` finds, wherever the SQL proves what the fix must be."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from dbt_cascade.project.fixing.model_fix import FIXABLE, ModelFix, fix_model
 from dbt_cascade.project.fixing.rewriting import Rewrite, rewrite_all
 from dbt_cascade.project.graphing import PACKAGE
 
-_BY_HAND = "this kind of finding needs your own edit"
+_BY_HAND = "--fix cannot fix this kind of finding, so edit the model yourself"
 
 
 class Unfixed(NamedTuple):
@@ -37,11 +37,11 @@ class Fixes:
 
     @property
     def diff(self) -> str:
-        """A unified diff, which `git apply` takes."""
+        """A unified diff, which `git apply` accepts."""
         return "".join(rewrite.diff for rewrite in self._rewrites)
 
     def write(self) -> None:
-        """Change every file or none."""
+        """Write the fixes. If one file cannot be written, no file is changed."""
         rewrite_all(self._rewrites)
 
 

@@ -19,7 +19,7 @@ from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import DAWN, Ranges, Window
 
 _ALL_HISTORY = tuple(datetime(year, 1, 1, tzinfo=timezone.utc) for year in (1970, 2100))
-# A table with no event time is compared whole, as if all its rows were of this day.
+# A table with no event time is compared whole, as if all its rows had this date.
 _ONE_DAY = Ranges.between(*(datetime(2000, 1, day, tzinfo=timezone.utc) for day in (1, 2)))
 _ONE_DATE = "cast('2000-01-01' as date)"
 
@@ -45,8 +45,8 @@ def compare_incrementals(
             days = covered.clip(*_ALL_HISTORY) if graph.event_time(node) else _ONE_DAY
             questions.append(terms.question(node, [Part(sql, days)]))
     asked = [graph[question["unique_id"]] for question in questions]
-    unbegun = [n for n in asked if ranges[n].start == DAWN and graph.event_time(n)]
-    firsts = first_days(session, unbegun)
+    without_start = [n for n in asked if ranges[n].start == DAWN and graph.event_time(n)]
+    firsts = first_days(session, without_start)
 
     def receive(question: Question, answer: Answer) -> None:
         node = graph[question["unique_id"]]
@@ -61,7 +61,7 @@ def compare_incrementals(
 
 
 def columns_of_the_run(graph: Graph, node: Node) -> Iterator[str]:
-    """Those that say when or how a row was written, and so differ from one run to the next."""
+    """The columns that record when or how a row was written, and so differ in every run."""
     for query in graph.sql(node).queries:
         yield from query.reading.volatile_columns
     if not node.runs_in_batches:
@@ -91,7 +91,7 @@ def _sql_or_reason(
     if model.config.get("sql_header"):
         return Failure("it has a sql_header, which a read-only audit does not run")
     if column and column.name in volatile:
-        return Failure("it dates its rows by when it runs")
+        return Failure("its event time is the time at which it runs")
     if not covered.clip(*_ALL_HISTORY):
         return Failure("it has no day in the range")
     today = Grain.DAY.floor(datetime.now(timezone.utc))
@@ -99,4 +99,4 @@ def _sql_or_reason(
     if isinstance(sql, Failure):
         return Failure(f"its full SQL does not compile: {sql.message}")
     reads_itself = re.search(rf"{re.escape(str(model.relation_name))}(?!\w)", sql)
-    return Failure("even its full SQL reads `this`") if reads_itself else sql
+    return Failure("it reads `this` even in a full refresh") if reads_itself else sql

@@ -1,4 +1,4 @@
-"""Compare models with their own SQL, and find out whether a rebuild would cure them."""
+"""Compare models with their own SQL, and find out whether a rebuild would fix them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dbt_cascade.project.warehouse.macro_queries import Answer, Question, ask, b
 from dbt_cascade.project.warehouse.session import Failure, Session, visit
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
 
-# One batch that leaves no row out, and whose ends every engine's types can hold.
+# A single batch that covers every row. Its bounds fit the date types of every warehouse.
 _ALL_HISTORY = Ranges.between(*(datetime(y, 1, 1, tzinfo=timezone.utc) for y in (1980, 2100)))
 _BATCHES_IN_A_QUERY = 31
 _READS_TOO_LITTLE = "its SQL needs more than a batch reads. See `dbt-cascade check`"
@@ -32,8 +32,10 @@ def compare_models(
     terms: Terms | None = None,
     on_result: Callable[[ModelAudit], None] = lambda result: None,
 ) -> list[ModelAudit]:
-    """Compare each model over the batches that its ranges touch, with its parents as
-    they are stored. Nothing is written. `on_result` is called while dbt runs, and must not call it.
+    """Compare each model with its SQL over the batches that its ranges touch. Nothing is written.
+
+    The SQL reads the parents as they are stored. `on_result` is called while dbt runs, so it must
+    not call dbt.
     """
     if not ranges:
         return []
@@ -48,7 +50,10 @@ def compare_models(
 
 
 def compare_unless_unable(workspace: Workspace, ranges: Mapping[Node, Ranges]) -> list[ModelAudit]:
-    """For `apply`: without the columns that differ in each run, and with a reason for an error."""
+    """The comparison that `apply` makes. It ignores the columns that differ in every run.
+
+    A warehouse error is not raised, but becomes the `reason` of each result.
+    """
     graph = workspace.graph
     ignored = [f"{n.name}.{column}" for n in ranges for column in columns_of_the_run(graph, n)]
     try:
@@ -69,10 +74,10 @@ class _Comparer:
         self._dependence = BatchDependence(self.session.manifest)
 
     def compare(self, ranges: Mapping[Node, Ranges]) -> None:
-        """One query compares most models. The rest take a query for each few batches."""
+        """Most models need one query. The others need one query for each group of batches."""
         questions, by_batch, doubted = [], [], []
         for node, covered in ranges.items():
-            if reason := self._why_not(node, covered):
+            if reason := self._reason_to_skip(node, covered):
                 self._record(ModelAudit(node, reason=reason))
                 continue
             uses_batch = self._dependence.uses_batch(node.unique_id)
@@ -89,7 +94,7 @@ class _Comparer:
         def receive(question: Question, answer: Answer) -> None:
             node = self.workspace.graph[question["unique_id"]]
             if isinstance(answer, Failure) and answer.wants_partition_filter:
-                by_batch.append(node)  # Then dbt's own filter stands on each parent.
+                by_batch.append(node)  # In a batch, dbt filters each parent by date.
                 return
             result = _result(node, ranges[node], [answer])
             codes = {finding.code for finding in self.workspace.findings(node)}
@@ -123,7 +128,7 @@ class _Comparer:
         way = self.workspace.way_of(node)
         return self.terms.question(node, parts, way.key if way.key_moves else ())
 
-    def _why_not(self, node: Node, covered: Ranges) -> str | None:
+    def _reason_to_skip(self, node: Node, covered: Ranges) -> str | None:
         if node.fault:
             return f"{node.fault} ({node.file})"
         if not node.declaration.audit:

@@ -1,4 +1,4 @@
-"""`--modified`: from the edits since an earlier version, to the history that they alter."""
+"""`--modified`: find the edits since an earlier version, and the history that they change."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from dbt_cascade.time.ranges import ALWAYS, DUSK, NEVER, Ranges, union
 from dbt_cascade.words import counted
 
 _HAVE_HISTORY = (Kind.MICROBATCH, Kind.INCREMENTAL)
-_STAND_ON_OTHERS = ("view", "materialized_view", "ephemeral")
+_DROPPED_WITH_A_PARENT = ("view", "materialized_view", "ephemeral")
 _ADD_COLUMNS = ("append_new_columns", "sync_all_columns")
 
 
@@ -39,7 +39,7 @@ def with_modified(
     against: str | None,
     first: datetime | None,
 ) -> Start:
-    """Rebuild the history that the edits alter, from `first` on."""
+    """Rebuild the history that the edits change, from `first` on."""
     graph, modified = workspace.graph, _modified(workspace, state, against, None, first is not None)
     rewrites = {}
     for id_, rewrite in modified.rewrites.items():
@@ -71,7 +71,7 @@ def naming_modified(
     state: Path | None,
     against: str | None,
 ) -> Start:
-    """For a selection by `state:`. Its dates leave the rest of that history as it is."""
+    """For a selection by `state:`, report as stale the edited history that its dates leave out."""
     graph, modified = workspace.graph, _modified(workspace, state, against, selection, True)
     code = CodeChange(modified.rewrites)
     whole = Start("changed", ALWAYS, start.horizon, modified.causes, code=code)
@@ -82,7 +82,10 @@ def naming_modified(
 
     changes = walk(graph, whole).items()
     left = {id_: change.ranges if has_history(graph[id_]) else NEVER for id_, change in changes}
-    message = "changed code alters a model's history, which --modified rebuilds and dates do not"
+    message = (
+        "changed code alters a model's whole history, but this plan covers only its own dates. "
+        "Use --modified to rebuild the history"
+    )
     warnings = [PlanWarning(None, message, "state_selection")] if modified.rewrites else []
     code = CodeChange(left=left, advice="plan with --modified")
     return replace(start, code=code, warnings=[*warnings, *start.warnings])
@@ -95,7 +98,11 @@ def _modified(
     within: Selection | None,
     is_limited: bool,
 ) -> _Modified:
-    """A change of rows that has no dates becomes a rewrite if it `is_limited`, as only those can be."""
+    """Compare the project with its earlier version.
+
+    Only a rewrite can be limited to some dates. So with `is_limited`, a change of rows that has no
+    dates is treated as a rewrite.
+    """
     graph = workspace.graph
     with earlier_version(workspace.dbt, state, against or workspace.settings.against) as earlier:
         edits = find_edits(earlier, workspace.dbt, graph)
@@ -129,24 +136,24 @@ def _modified(
 def _only_gains_columns(
     workspace: Workspace, old: Graph, node: Node, edits: Mapping[str, list[Edit]]
 ) -> bool:
-    """dbt then adds them to the table that is there, where the model allows it."""
+    """Whether the edits only append columns, and `on_schema_change` lets dbt add them in place."""
     model: Any = workspace.dbt.manifest.nodes[node.unique_id]
     if node.kind is not Kind.MICROBATCH or model.config.on_schema_change not in _ADD_COLUMNS:
         return False
     if any(edit.needs_new_table for edit in edits.get(node.unique_id, ())):
         return False
-    were = columns_of(old, old[node.unique_id])
-    return columns_of(workspace.graph, node)[: len(were)] == were
+    before = columns_of(old, old[node.unique_id])
+    return columns_of(workspace.graph, node)[: len(before)] == before
 
 
 def _with_dropped_views(workspace: Workspace, rewrites: dict[str, Rewrite]) -> dict[str, Rewrite]:
-    """A view that uses nothing that changed has to be made again if dbt drops what it stands on."""
+    """Add the views that dbt drops with a rebuilt parent, even if they use nothing that changed."""
     graph, nodes = workspace.graph, workspace.dbt.manifest.nodes
     dropped, views = set(rewrites), {}
     for node in graph:
         if node.unique_id in dropped or dropped.isdisjoint(node.parents):
             continue
-        if node.is_model and nodes[node.unique_id].config.materialized in _STAND_ON_OTHERS:
+        if node.is_model and nodes[node.unique_id].config.materialized in _DROPPED_WITH_A_PARENT:
             dropped.add(node.unique_id)
             views[node.unique_id] = Rewrite("dbt drops it together with a relation that it reads")
     return {**rewrites, **views}

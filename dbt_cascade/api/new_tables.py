@@ -1,4 +1,4 @@
-"""Which tables a run makes anew, and when that or building into the old one must be refused."""
+"""Decide which tables a run replaces, and stop a run that would lose rows or store wrong ones."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from dbt_cascade.time.ranges import DUSK, Window
 def to_be_replaced(
     graph: Graph, names: Collection[str], left: Sequence[Task], start: Start
 ) -> set[Node]:
-    """Those named now, and those that an earlier run was to replace and did not get to."""
+    """The models named with `--replace`, and those that an earlier run has not replaced yet."""
     pending = (task.unique_id for task in left if task.replaces_table)
     nodes = [graph.find(name, "--replace") for name in names]
     nodes += [graph[id_] for id_ in pending if id_ in graph and not start.code.replaces(id_)]
@@ -26,13 +26,13 @@ def to_be_replaced(
 
 
 def outgrown(graph: Graph, start: Start, misfits: Collection[str]) -> set[str]:
-    """The tables that cannot hold what new code gives, and whose whole history is rebuilt anyway."""
+    """The tables that do not fit the new code's columns, and whose whole history is rebuilt anyway."""
     whole = (graph[id_] for id_ in misfits if start.code.rebuilds_all_of(id_))
     return {n.unique_id for n in whole if n.kind is Kind.MICROBATCH and not n.keeps_history}
 
 
 def waiting_for_columns(tasks: Sequence[Task], start: Start) -> set[str]:
-    """Whether these fit their tables shows only once the parents have their new columns."""
+    """The models whose columns can be checked only after their parents have been rebuilt."""
     rewritten = {task.unique_id: task for task in tasks if task.unique_id in start.code.rewrites}
     reshaped = {id_ for id_, task in rewritten.items() if not task.writes_into_table}
     return {
@@ -43,7 +43,7 @@ def waiting_for_columns(tasks: Sequence[Task], start: Start) -> set[str]:
 
 
 def refuse_to_lose_rows(nodes: Collection[Node], start: Start, tables: Tables) -> None:
-    """For the tables that new code replaces unasked. They may hold what no batch would put back."""
+    """Stop if a table that new code replaces has rows that no batch would write again."""
     for node in nodes:
         begin, end = node.batch_size.floor(node.begin), node.batch_size.ceil(start.horizon)
         outside = {
@@ -61,7 +61,7 @@ def _has_rows(node: Node, span: Window, tables: Tables) -> bool:
     try:
         return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
     except WarehouseError as error:
-        if str(node.event_time).lower() in str(error).lower():  # The old table lacks that column.
+        if str(node.event_time).lower() in str(error).lower():  # It has no event_time column.
             return False
         raise
 
@@ -71,8 +71,8 @@ def _replaceable(node: Node) -> Node:
         raise RequestError(f"--replace: {node.name} is not a microbatch model. Leave it out.")
     if node.keeps_history:
         raise RequestError(
-            f"--replace: {node.name} sets `full_refresh: false`, so its history may be gone "
-            "upstream. Alter the table yourself, or remove that setting."
+            f"--replace: {node.name} sets `full_refresh: false`, so the upstream data for "
+            "its history may be gone. Alter the table yourself, or remove that setting."
         )
     return node
 
@@ -88,7 +88,10 @@ def refuse_to_lose_later_rows(replaced: set[Node], start: Start, tables: Tables)
 
 
 def refuse_changed_misfits(misfits: Mapping[str, str], plan: Plan) -> None:
-    """Where the model itself is the change, its new columns are the point of the run."""
+    """Stop if a model that is itself the change no longer fits its table.
+
+    The run is meant to add its new columns, so it is not enough to report the model as stale.
+    """
     graph, causes = plan._selection.graph, plan.origin.start.causes
     if stops := [
         f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}. "

@@ -1,4 +1,4 @@
-"""Do not trust a model's vars: after a repair by them, compare the days that it was to rebuild."""
+"""After a repair by vars, compare the repaired days with the model's SQL. The vars may be wrong."""
 
 from __future__ import annotations
 
@@ -30,7 +30,9 @@ class RepairCheck:
         days = {graph[id_]: ranges for id_, ranges in repaired.items()}
         days = {node: ranges for node, ranges in days.items() if node.declaration.audit}
         if self.defers:
-            results = [ModelAudit(node, reason="a comparison cannot defer") for node in days]
+            results = [
+                ModelAudit(node, reason="rows cannot be compared under --defer") for node in days
+            ]
         else:
             results = compare_unless_unable(self.workspace, days)
         for result in results:

@@ -78,27 +78,29 @@ class Request:
     ) -> Request:
         present = read_as_of(as_of)
         now = present or datetime.now(timezone.utc)
+        if history_from is not None:
+            history_from = parse_start(_dated(history_from, now), "--history-from")
         request = cls(
-            read_criteria(select, exclude, selector),
-            read_dates(event_time_start, event_time_end, now),
-            anchor,
-            None if changed is None else read_changes(changed, now),
-            _dated(changed_since, now) if is_relative(changed_since) else changed_since,
-            fill_gaps,
-            present,
-            state,
-            against,
-            compat,
-            no_tests,
-            strict,
-            read_verify(verify),
-            read_repairs(repair),
-            catch_up,
-            state_file,
-            modified,
-            None
-            if history_from is None
-            else parse_start(_dated(history_from, now), "--history-from"),
+            criteria=read_criteria(select, exclude, selector),
+            dates=read_dates(event_time_start, event_time_end, now),
+            anchor=anchor,
+            changed=None if changed is None else read_changes(changed, now),
+            changed_since=_dated(changed_since, now)
+            if is_relative(changed_since)
+            else changed_since,
+            fill_gaps=fill_gaps,
+            as_of=present,
+            state=state,
+            against=against,
+            compat=compat,
+            no_tests=no_tests,
+            strict=strict,
+            verify=read_verify(verify),
+            repairs=read_repairs(repair),
+            catch_up=catch_up,
+            state_file=state_file,
+            modified=modified,
+            history_from=history_from,
         )
         request._refuse_contradictions()
         return request
@@ -113,7 +115,7 @@ class Request:
 
     @property
     def finds_changes(self) -> bool:
-        """Whether it looks for them itself, and so by default in the whole project."""
+        """Whether the planner must find the changes. By default it searches the whole project."""
         return self.asks_warehouse or self.catch_up or self.modified
 
     def _refuse_contradictions(self) -> None:
@@ -126,24 +128,31 @@ class Request:
                 "dates. Leave out --event-time-start and --event-time-end."
             )
         if self.state_file and not self.catch_up:
-            raise RequestError("--state-file is for --catch-up. Add that, or did you mean --state?")
+            raise RequestError(
+                "--state-file is for --catch-up. Add --catch-up, or use --state for dbt's artifacts."
+            )
         if self.history_from and not self.modified:
             raise RequestError("--history-from limits what --modified rebuilds. Add --modified.")
         if self.catch_up and self.modified:
-            raise RequestError("--catch-up and --modified are two jobs. Run one after the other.")
+            raise RequestError(
+                "--catch-up and --modified cannot be combined. Run one after the other."
+            )
         if not names_changes and not str(self.criteria):
             raise RequestError("nothing is selected. Give --select, --selector or --changed.")
         if self.compat not in (None, "zhao"):
             raise RequestError(f"--compat takes only 'zhao', not '{self.compat}'.")
         if self.compat and names_changes:
-            raise RequestError("zhao-dbt-plan takes only dates. Give --compat zhao those instead.")
+            raise RequestError(
+                "zhao-dbt-plan takes only dates. With --compat zhao, give --event-time-start and "
+                "--event-time-end instead of a change."
+            )
 
 
 def read_criteria(select: Words | None, exclude: Words | None, selector: str | None) -> Criteria:
     criteria = Criteria(_joined(select), _joined(exclude), selector or "")
     if criteria.selector and (criteria.select or criteria.exclude):
         raise RequestError(
-            "dbt ignores --select and --exclude beside --selector. Give one or the other."
+            "dbt ignores --select and --exclude when --selector is given. Give one or the other."
         )
     return criteria
 
@@ -158,13 +167,13 @@ def read_dates(start: When | None, end: When | None, now: datetime) -> Window | 
     if start is None or end is None:
         missing = "--event-time-start" if start is None else "--event-time-end"
         raise RequestError(
-            f"{missing} is missing. Give both dates or neither; for one day, the same twice."
+            f"{missing} is missing. Give both dates or neither. For one day, give the same date twice."
         )
     return parse_window(_dated(start, now), _dated(end, now), "--event-time-start/--event-time-end")
 
 
 def read_repairs(given: Repairs | None) -> dict[str, Method]:
-    """By the name of a model, or for `ANY_MODEL`."""
+    """The repair method by model name. A method that names no model has the key `ANY_MODEL`."""
     if isinstance(given, Mapping):
         pairs = list(given.items())
     else:

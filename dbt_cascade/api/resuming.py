@@ -1,4 +1,4 @@
-"""Say what a job's runs have left, and write the job for that. It needs no dbt and no parse."""
+"""Find the unfinished work of a job, and save it as the new job. The project is not parsed."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
+from dbt_cascade.api.request import read_as_of
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.job_folder import JobFolder
 from dbt_cascade.execution.journal import APPLY
@@ -14,7 +15,7 @@ from dbt_cascade.execution.tasks import Task
 from dbt_cascade.execution.work_left import remaining
 from dbt_cascade.project.building import RESULTS_FILE
 from dbt_cascade.project.settings import StrPath, absolute
-from dbt_cascade.time.text import When, parse_as_of
+from dbt_cascade.time.text import When
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Resumed:
     """The names of the models and tests that finished."""
     failed_tests: tuple[str, ...]
     job: Job
-    """What is left."""
+    """The job for the remaining work."""
     folder: JobFolder
 
     @property
@@ -49,7 +50,7 @@ def resume(
 ) -> Resumed:
     """Compare the job with its journal and dbt's results, and replace it with what is left."""
     now = datetime.now(timezone.utc)
-    present = None if as_of is None else parse_as_of(as_of)
+    present = read_as_of(as_of)
     folder = JobFolder.find(job_dir, project_dir)
     folder.require_job()
     with folder.locked():

@@ -28,7 +28,7 @@ def read_changes(changed: Changed, now: datetime) -> dict[str, Ranges]:
 
 
 def _flags(changed: str | Iterable[str]) -> list[str]:
-    """The shell splits a pasted list of ranges after each comma, and `all time` in the middle."""
+    """Rejoin a pasted value that the shell has split, after a comma or inside `all time`."""
     flags: list[str] = []
     for word in [changed] if isinstance(changed, str) else changed:
         if flags and "=" not in word and flags[-1].endswith((",", "=all")):

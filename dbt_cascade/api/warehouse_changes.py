@@ -51,7 +51,7 @@ def from_begin(node: Node, as_of: datetime) -> Cause:
 
 
 def event_times(graph: Graph, nodes: Iterable[Node]) -> dict[Node, str]:
-    """Declared, or traced from the models below."""
+    """Each node's time column: its `event_time`, or the one traced from downstream models."""
     return {node: column for node in nodes if (column := graph.event_time(node))}
 
 
@@ -66,18 +66,18 @@ def _late_rows(session: Session, selection: Selection, marks: Marks) -> Found:
         if answer["problem"] or not mark:
             unasked[node.name] = answer["problem"] or (
                 f"{marks.file} has no max_loaded_at for it. Give it a `freshness` config, "
-                "and see that `dbt source freshness` can query it"
+                "and check that `dbt source freshness` can query it"
             )
         elif ranges := batches_at(answer["batches"], Grain.named(answer["batch_size"])):
             causes[node.unique_id] = (Cause(None, ranges, f"rows loaded since {mark}"),)
     if len(unasked) == len(sources):
         fixes = "".join(f"\n  {name}: {fix}" for name, fix in unasked.items())
         raise WarehouseError(
-            "--changed-since: no source in or above the selection can be asked."
-            + (fixes or " The models read none. Read your raw tables with source().")
+            "--changed-since: no source in or above the selection can be searched for new rows."
+            + (fixes or " The models read no source. Read your raw tables with source().")
         )
     warnings = (
-        PlanWarning(name, f"it was not asked for new rows: {fix}", "source_not_asked")
+        PlanWarning(name, f"it was not searched for new rows: {fix}", "source_not_asked")
         for name, fix in unasked.items()
     )
     return Found(causes, tuple(warnings))
@@ -118,7 +118,7 @@ def _gaps(session: Session, selection: Selection, as_of: datetime) -> Found:
 
 
 def _has_rows_each_day(graph: Graph, node: Node) -> bool:
-    """Whether an ordinary incremental model dates its rows by the days of a parent's rows."""
+    """Whether an ordinary incremental model keeps the dates of a parent's rows."""
     if node.kind is not Kind.INCREMENTAL or not graph.event_time(node):
         return False
     dated = [parent for parent in graph.parents(node) if graph.time_columns.of(parent)]
@@ -136,7 +136,7 @@ def _inlined_parents(graph: Graph, node: Node) -> Iterator[Node]:
 def _answered(
     option: str, nodes: Sequence[Node], answers: Sequence[Answer]
 ) -> Iterator[tuple[Node, dict[str, Any]]]:
-    """A failed query stops the plan. Going on would pass for 'nothing changed there'."""
+    """A failed query stops the plan. Otherwise it would look as if nothing had changed."""
     for node, answer in zip(nodes, answers, strict=True):
         if isinstance(answer, Failure):
             raise WarehouseError(

@@ -1,7 +1,7 @@
 """`--compat zhao`: the windows that zhao-dbt-plan gives, to compare with. They leave rows stale.
 
-It applies the read rule downstream, keeps one box per model, and sees only edges between
-selected models.
+Each model gets the dates that it reads, as one range (a "box"). Only the edges between selected
+models count.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ _MODEL_KEYS = (
 
 
 class ZhaoPlan(Plan):
-    """A plan that reads as zhao-dbt-plan's does, and cannot be run."""
+    """A plan in the format of zhao-dbt-plan. It cannot be run."""
 
     @classmethod
     def beside(cls, exact: Plan, anchor: Node | None) -> ZhaoPlan:
@@ -122,7 +122,11 @@ def _breadth_first(parents: dict[Node, list[Node]]) -> Iterator[Node]:
 
 
 def _read(reach: Reach, box: Ranges) -> Ranges:
-    """zhao moves the last day rather than the end, and lets it fall back into a short month."""
+    """The dates that zhao takes a model to read for `box`.
+
+    It adds the lookahead to the last day, not to the exclusive end. In a shorter month, it stops
+    at that month's last day.
+    """
     last_day = Grain.DAY.back(box.end, 1)
     moved = reach.ahead.later(last_day)
     fell_over = reach.ahead.earlier(moved) > last_day

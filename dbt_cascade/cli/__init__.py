@@ -1,1 +1,4 @@
-"""The command line: options, messages and exit status. It imports the rest only to do work."""
+"""The command line: options, messages and exit status.
+
+Each command imports the rest of the package only when it runs, so that `--help` is quick.
+"""

@@ -21,11 +21,11 @@ _EPILOG = """\b
 Examples:
   Run the job that you have planned and reviewed, or what is left of it:
     dbt-cascade apply
-  Plan and run in one go:
+  Plan and run in one command:
     dbt-cascade apply --changed source:raw.orders=2026-07-01
-  Every night, or as often as you like:
+  Bring the project up to date, every night or more often:
     dbt-cascade apply --catch-up
-  After a merge:
+  Rebuild what the last merge has changed:
     dbt-cascade apply --modified --against HEAD~1
 
 Exit status: 0 finished, 1 work is left, 2 bad input.
@@ -34,19 +34,25 @@ Exit status: 0 finished, 1 work is left, 2 bad input.
 
 @click.command("apply", cls=options.DbtStyleCommand, epilog=_EPILOG)
 @options.plan_options
-@option("--strict", "Exit 1 and build nothing on a warning, or if the work differs from the plan.")
-@option("--max-minutes N", "Start no more work after this long. Apply again to go on.", type=float)
+@option(
+    "--strict",
+    "Build nothing and exit 1 if there is a warning, or if the work differs from the saved plan.",
+)
+@option(
+    "--max-minutes N", "Start no new work after N minutes. Run apply again to continue.", type=float
+)
 @option(
     "--replace MODEL",
-    "Rebuild this microbatch model's table from its begin, with new columns. Repeatable.",
+    "Replace this microbatch model's table, and rebuild it from the model's `begin`. "
+    "Use this when its columns have changed. Repeatable.",
     multiple=True,
 )
 @click.pass_context
 def apply_command(ctx: click.Context, /, **keywords: Any) -> None:
-    """Build with dbt. It first checks the job against the project and the warehouse as they are
-    now. After a failure or a stop, run it again to go on.
+    """Build the saved plan with dbt. Before it writes anything, it checks the plan against the
+    current project and warehouse. If it fails or is stopped, run it again to continue.
 
-    With options that say what changed, it plans first.
+    If you give options that say what changed, it makes a new plan first.
     """
     from dbt_cascade.api.applying import Run
     from dbt_cascade.api.shortcuts import plan
@@ -63,7 +69,9 @@ def apply_command(ctx: click.Context, /, **keywords: Any) -> None:
     to = Destinations.take(keywords)
     to.refuse_contradictions()
     if to.output_file == "-":
-        raise RequestError("dbt's log goes to stdout. Give --output-file a path.")
+        raise RequestError(
+            "dbt's log goes to stdout, so the plan JSON cannot. Give --output-file a path."
+        )
     run = Run.read(
         to.job_folder, keywords.pop("max_minutes"), keywords.pop("replace"), keywords["strict"]
     )
@@ -73,5 +81,5 @@ def apply_command(ctx: click.Context, /, **keywords: Any) -> None:
     except StrictError as refusal:
         say(str(refusal), "Nothing was built.")
         ctx.exit(FINDINGS)
-    is_refused = keywords["strict"] and keywords["catch_up"] and applied.stale
-    ctx.exit(0 if applied.is_finished and not is_refused else FINDINGS)
+    fails_strict = keywords["strict"] and keywords["catch_up"] and applied.stale
+    ctx.exit(0 if applied.is_finished and not fails_strict else FINDINGS)

@@ -34,30 +34,39 @@ _NEED_A_PLAN = (
 @option(
     "ignore_columns",
     "--ignore-column [MODEL.]NAME",
-    "A column to leave out, such as a load time. Repeatable.",
+    "A column that is not compared, such as a load time. Repeatable.",
     multiple=True,
 )
-@option("--tolerance FRACTION", "How far floats may differ. [1e-9]", type=float, default=1e-9)
-@option("--strict", "Also exit 1 when a model is not judged.")
+@option(
+    "--tolerance FRACTION",
+    "The relative difference that is allowed between floats. [default: 1e-9]",
+    type=float,
+    default=1e-9,
+)
+@option("--strict", "Also exit 1 if a model could not be compared.")
 @options.format_option
 @options.project_options
-@option("--plan", "Also plan the wrong batches and all that they affect, and write the job.")
+@option("--plan", "Also plan a rebuild of the wrong batches and of what they affect downstream.")
 @option("--pretty", "With --plan: print a line for every model.")
-@option("-o", "--output-file PATH", "With --plan: the plan JSON. [target/zhao/dbt_plan.json]")
-@option("--html", "With --plan: also write a report to target/zhao/dbt-plan/.")
+@option(
+    "-o",
+    "--output-file PATH",
+    "With --plan: where to write the plan JSON. [default: target/zhao/dbt_plan.json]",
+)
+@option("--html", "With --plan: also write an HTML report to target/zhao/dbt-plan/.")
 @options.job_dir_option
 @option("--script FILE", "With --plan: also write a shell script of dbt build commands.")
-@option("--no-tests", "With --plan: leave tests out of the job and the steps.")
+@option("--no-tests", "With --plan: do not include dbt tests in the plan.")
 @options.repair_option
 @options.discard_option
 @click.pass_context
 def audit_command(
     ctx: click.Context, /, format: str, plan: bool, strict: bool, **keywords: Any
 ) -> None:
-    """Compare each selected incremental model's table with its own SQL, by the batch or the day
-    and inside the warehouse. Nothing is written there.
+    """Compare the table of each selected incremental model with the rows that its SQL gives, for
+    each batch or day. The comparison runs in the warehouse, and writes nothing.
 
-    With no dates, it covers each model's begin to its last complete batch.
+    If you give no dates, it compares from each model's `begin` to its last complete batch.
 
     Exit status: 0 no difference, 1 a difference, 2 bad input.
     """
@@ -74,7 +83,7 @@ def audit_command(
     if plan:
         destinations.discard_older_work()
     _refuse_contradictions(given, plan, format)
-    read_repairs(planning["repair"])  # Refuse a mistyped value before the audit takes its time.
+    read_repairs(planning["repair"])  # The audit can be slow, so report a mistyped value first.
 
     result = audit(**keywords, progress=_show_progress)
     click.echo(json.dumps(result.to_dict(), indent=2) if format == "json" else result)
@@ -91,11 +100,17 @@ def audit_command(
 
 def _refuse_contradictions(given: dict[str, Any], plan: bool, format: str) -> None:
     if given and not plan:
-        raise RequestError(f"--{next(iter(given)).replace('_', '-')} is for the plan. Add --plan.")
+        raise RequestError(
+            f"--{next(iter(given)).replace('_', '-')} only applies to a plan. Add --plan."
+        )
     if given.get("output_file") == "-":
-        raise RequestError("the audit's own result goes to stdout. Give --output-file a path.")
+        raise RequestError(
+            "the audit's result goes to stdout, so the plan JSON cannot. Give --output-file a path."
+        )
     if "pretty" in given and format == "json":
-        raise RequestError("--pretty would print into the JSON. Leave out one of them.")
+        raise RequestError(
+            "--pretty and --format json both print to stdout. Leave out one of them."
+        )
 
 
 def _show_progress(model: ModelAudit, done: int, total: int) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @click.command("check", cls=options.DbtStyleCommand)
 @options.selection_options
-@option("--fix", "Edit the models' files where the answer is proved.")
+@option("--fix", "Fix the models' files, wherever the SQL proves what the fix must be.")
 @option("--diff", "Print what --fix would change, and write nothing.")
 @options.project_options
 @options.format_option
@@ -29,15 +29,18 @@ if TYPE_CHECKING:
 def check_command(
     ctx: click.Context, /, format: str, fix: bool, diff: bool, **keywords: Any
 ) -> None:
-    """Find mistakes in windows and trims, in the selection or the whole project, without running
-    anything.
+    """Find mistakes in how models read and write dates, such as a window that is too narrow or an
+    output that is not trimmed to its batch. It checks the selection, or else the whole project,
+    and runs no model.
 
     Exit status: 0 no mistakes (with --fix, none left), 1 mistakes, 2 bad input.
     """
     from dbt_cascade.api import shortcuts
 
     if fix and diff:
-        raise RequestError("--diff writes nothing, and --fix writes. Give one of them.")
+        raise RequestError(
+            "--diff only shows the edits, and --fix writes them. Give one of the two."
+        )
     if fix or diff:
         with working("parsing the project"):
             fixes = shortcuts.fix(**keywords, write=fix)
@@ -73,7 +76,8 @@ def _show_fixes(fixes: Fixes, format: str, is_written: bool) -> None:
     say(f"{totals}; {len(fixes.left):,} left" if fixes.fixed or fixes.left else "no findings")
     if is_written and fixes.fixed:
         say(
-            "Rows that are already stored stay as they were. Find them with `dbt-cascade audit --plan`."
+            "The fixes do not change stored rows. "
+            "To find the batches that are wrong, run `dbt-cascade audit --plan`."
         )
 
 

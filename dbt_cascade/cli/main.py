@@ -40,18 +40,23 @@ class _PlanByDefault(click.Group):
         try:
             return super().invoke(ctx)
         except CascadeError as error:
-            from dbt_cascade.project.secrets import scrub
-
-            click.echo(f"error: {scrub(str(error))}", err=True)
-            ctx.exit(BAD_INPUT)
+            _exit_with_error(ctx, str(error))
         except OSError as error:
             if error.filename is None:
                 raise
-            message = f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
-            click.echo(f"error: {message}", err=True)
-            ctx.exit(BAD_INPUT)
+            _exit_with_error(
+                ctx,
+                f"cannot use {error.filename}: {error.strerror}. Check the path and its permissions.",
+            )
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+
+
+def _exit_with_error(ctx: click.Context, message: str) -> None:
+    from dbt_cascade.project.secrets import scrub
+
+    click.echo(f"error: {scrub(message)}", err=True)
+    ctx.exit(BAD_INPUT)
 
 
 @click.group(cls=_PlanByDefault, context_settings={"help_option_names": ["-h", "--help"]})
@@ -72,9 +77,10 @@ for command in (
 
 
 def main() -> None:
-    """Run in a process of our own, where collecting and freeing dbt's objects is wasted time."""
+    """Run the program. The process is ours alone, so it saves time by never freeing dbt's objects."""
     gc.disable()
-    # Threads that are switched mid-way each compile the same macro, a tenth of a small run.
+    # With the default interval, each of dbt's threads compiles the same macros at the same time.
+    # That costs a tenth of a small run.
     sys.setswitchinterval(0.1)
     status = [1]
     # Registered first, so it runs after every other exit handler and skips only the teardown.

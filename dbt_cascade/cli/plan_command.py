@@ -16,7 +16,7 @@ _EPILOG = """\b
 Examples:
   One day of a source was corrected:
     dbt-cascade --changed source:raw.orders=2026-07-01 --pretty
-  Backfill a week, and all that it affects below:
+  Backfill a week, and all that it affects downstream:
     dbt-cascade -s orders+ --event-time-start 2026-07-01 --event-time-end 2026-07-07
   The nightly run:
     dbt-cascade apply --catch-up
@@ -25,10 +25,10 @@ Examples:
 
 \b
 Other commands, each with its own --help:
-  apply   Build the plan with dbt, or go on with what is left of it.
-  resume  Write the job for what a failed or stopped run has left.
-  why     Show how a model follows from its parents, or why a batch is in the plan.
-  check   Find mistakes in windows and trims without running anything.
+  apply   Build the plan with dbt, or continue after a failure.
+  resume  Show what a failed or stopped run has left, and save that as the job.
+  why     Show which dates a model reads, or why a batch is in the plan.
+  check   Find mistakes in how models read and write dates.
   audit   Compare the stored tables with their SQL, batch by batch.
 
 Exit status: 0 done, 1 findings, 2 bad input.
@@ -40,7 +40,7 @@ class _PlanCommand(options.DbtStyleCommand):
         try:
             return super().parse_args(ctx, list(args))
         except click.UsageError:
-            # A mistyped flag is a failed planning run too.
+            # A mistyped flag also makes planning fail, so the older job must not stay runnable.
             from dbt_cascade.cli.plan_files import Destinations
 
             given = self.make_context(
@@ -53,15 +53,15 @@ class _PlanCommand(options.DbtStyleCommand):
 
 @click.command("plan", cls=_PlanCommand, epilog=_EPILOG)
 @options.plan_options
-@option("--strict", "On any warning or stale model, exit 1 and write no job.")
-@option("--compat zhao", "Give zhao-dbt-plan's windows, to compare with. They cannot be run.")
+@option("--strict", "If there is a warning or a stale model, exit 1 and write no job.")
+@option("--compat zhao", "Show the windows that zhao-dbt-plan would give. They cannot be run.")
 @click.pass_context
 def plan_command(ctx: click.Context, /, **keywords: Any) -> None:
     """Work out which batches of which dbt microbatch models a change reaches, and write the
     job that rebuilds them. Nothing is built until you run `dbt-cascade apply`.
 
-    Say what changed with --changed, let --catch-up or --modified find that, or select models and
-    give dates. With no dates, yesterday (UTC) is assumed.
+    Name the change with --changed, or let --catch-up or --modified find it. You can also select
+    models and give dates. If you give no dates, it plans yesterday (UTC).
     """
     from dbt_cascade.api.shortcuts import plan
     from dbt_cascade.cli.plan_files import Destinations, deliver

@@ -23,11 +23,13 @@ from dbt_cascade.project.settings import absolute, with_home
 from dbt_cascade.words import say
 
 _STDOUT = "-"
-_READABLE_MODELS = 500
+_MOST_MODELS_TO_INDENT = 500
 
 
 @dataclass(frozen=True)
 class Destinations:
+    """Where a plan's files go, and how the plan is printed."""
+
     project_dir: str | None = None
     output_file: str | None = None
     job_dir: str | None = None
@@ -47,11 +49,13 @@ class Destinations:
     def refuse_contradictions(self) -> None:
         if self.format == "markdown" and (self.pretty or self.output_file == _STDOUT):
             other = "--pretty" if self.pretty else "--output-file -"
-            raise RequestError(f"--format markdown and {other} both print. Leave out one of them.")
+            raise RequestError(
+                f"--format markdown and {other} both print to stdout. Leave out one of them."
+            )
 
     @property
     def given(self) -> dict[str, Any]:
-        """The options that only a new plan can honour."""
+        """The options that apply only to a new plan, and not to a saved job."""
         return {k: v for k, v in vars(self).items() if k not in ("project_dir", "job_dir")}
 
     @property
@@ -59,12 +63,12 @@ class Destinations:
         return JobFolder.find(self.job_dir, self.project_dir)
 
     def discard_older_work(self) -> None:
-        """If this run fails, nothing is left that could be run in its place by mistake.
+        """Remove the older script and job, so that nobody runs them by mistake if planning fails.
 
-        A job with unfinished work stays until a plan has taken that over.
+        A job with unfinished work is kept until a new plan includes that work.
         """
         if self.script and is_our_script(absolute(self.script)):
-            with suppress(PermissionError):  # Writing it will fail too, and say so.
+            with suppress(PermissionError):  # Writing the new script will report this.
                 absolute(self.script).unlink()
         with suppress(ProjectError, ResumeError):
             self.job_folder.discard_unless_unfinished()
@@ -77,6 +81,7 @@ def deliver(
     runs_now: bool = False,
     owns_stdout: bool = True,
 ) -> None:
+    """Save the job and the other files, then print the plan, its warnings and its totals."""
     folder, job, rows = to.job_folder, None, {}
     try:
         if may_run and plan.outcome.can_run:
@@ -92,14 +97,7 @@ def deliver(
         with suppress(CascadeError):
             to.discard_older_work()
         raise
-    if to.format == "markdown":
-        click.echo(plan.to_markdown(), nl=False)
-    elif (
-        text := str(plan)
-        if to.pretty
-        else plan.outcome.can_run and render_table(plan.outcome, plan.expected)
-    ):
-        click.echo(text, err=to.output_file == _STDOUT or not (to.pretty or owns_stdout))
+    _print_plan(plan, to, owns_stdout)
     if job and not runs_now:
         if plan.left_by_dbt_alone:
             rows["take care"] = plan.left_by_dbt_alone
@@ -108,21 +106,20 @@ def deliver(
         rows["no job"] = "--strict refuses a plan with warnings"
     if note := plan.origin.start.note:
         say(f"note: {note}")
-    say(
-        *map(
-            plan.launch.from_here,
-            summary.warning_lines(plan.warnings, () if runs_now else plan.stale),
-        )
-    )
-    say(
-        *summary.aligned(
-            {
-                **summary.totals_rows(plan.outcome, plan.totals, plan.expected),
-                **summary.verify_row(plan.to_verify),
-                **rows,
-            }
-        )
-    )
+    warnings = summary.warning_lines(plan.warnings, () if runs_now else plan.stale)
+    say(*map(plan.launch.from_here, warnings))
+    totals = summary.totals_rows(plan.outcome, plan.totals, plan.expected)
+    say(*summary.aligned({**totals, **summary.verify_row(plan.to_verify), **rows}))
+
+
+def _print_plan(plan: Plan, to: Destinations, owns_stdout: bool) -> None:
+    if to.format == "markdown":
+        click.echo(plan.to_markdown(), nl=False)
+        return
+    if not (to.pretty or plan.outcome.can_run):
+        return
+    if text := str(plan) if to.pretty else render_table(plan.outcome, plan.expected):
+        click.echo(text, err=to.output_file == _STDOUT or not (to.pretty or owns_stdout))
 
 
 def _write_report(plan: Plan, job_dir: Path | None) -> str:
@@ -134,19 +131,19 @@ def _write_report(plan: Plan, job_dir: Path | None) -> str:
 
 def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:
     # Indenting is several times slower, and nobody reads a large plan as JSON.
-    text = json.dumps(document, indent=2 if len(plan) <= _READABLE_MODELS else None)
+    text = json.dumps(document, indent=2 if len(plan) <= _MOST_MODELS_TO_INDENT else None)
     if to.output_file == _STDOUT:
         click.echo(text)
         return {}
     default = Path(plan.launch.project_dir, DEFAULT_FILE)
     path = with_home(to.output_file) if to.output_file else default
     target_dir = Path(plan.launch.results_path).parent
-    theirs = (
+    files_of_dbt = (
         target_dir / "manifest.json",
         target_dir / "run_results.json",
         plan.origin.manifest_path,
     )
-    if str(path.resolve()) in map(str, (*theirs, to.job_folder.file)):
-        raise OutputError(f"{path} is dbt's own file. Name another place for the plan.")
+    if str(path.resolve()) in map(str, (*files_of_dbt, to.job_folder.file)):
+        raise OutputError(f"{path} is dbt's own file. Give --output-file another path.")
     write_whole(path, f"{text}\n")
     return {"plan JSON": nearby(path)}

@@ -14,11 +14,13 @@ from dbt_cascade.words import say, some_of
 @click.command("resume")
 @options.project_dir_option
 @options.job_dir_option
-@options.option("--results PATH", "The run_results.json of the job's run. [where dbt wrote it]")
+@options.option(
+    "--results PATH", "The run_results.json of the job's run. [default: where dbt wrote it]"
+)
 @options.as_of_option
 @click.pass_context
 def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
-    """Report what the job's last run finished, and write the job for what is left.
+    """Report what the job's last run finished, and save the remaining work as the job.
 
     Exit status: 0 all is done, 1 work is left, 2 bad input.
     """
@@ -31,7 +33,7 @@ def resume_command(ctx: click.Context, /, **keywords: Any) -> None:
         if not task.is_test:
             click.echo(task)
     if resumed.failed_tests:
-        note = "failed and will run again. If you fix a model or its rows, plan again instead"
+        note = "failed and will run again. If you fix a model or its rows, make a new plan instead"
         say(f"note: {some_of(resumed.failed_tests)} {note}")
     rows = {"done": some_of(resumed.done) or "nothing", "left": amount_of(resumed.left)}
     if not resumed.is_finished:

@@ -1,4 +1,4 @@
-"""Messages for the person at the terminal."""
+"""The exit status for findings, and the progress line that slow commands show."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 @contextmanager
 def working(on: str) -> Iterator[None]:
-    """Count the seconds of slow work, on a terminal only."""
+    """Show how many seconds the work has taken so far, if stderr is a terminal."""
     if not sys.stderr.isatty():
         yield
         return

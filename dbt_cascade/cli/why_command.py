@@ -13,13 +13,15 @@ from dbt_cascade.cli.terminal import working
 @click.command("why")
 @click.argument("model")
 @click.argument("date", required=False)
-@options.option("--plan-file PATH", "The plan JSON, for a DATE. [target/zhao/dbt_plan.json]")
+@options.option(
+    "--plan-file PATH", "With a DATE: the plan JSON to read. [default: target/zhao/dbt_plan.json]"
+)
 @options.project_options
 @options.format_option
 def why_command(model: str, date: str | None, format: str, **keywords: Any) -> None:
-    """Show the verdict on each edge into MODEL, and its evidence.
+    """Show which dates of MODEL a change in each parent affects, and the SQL that shows this.
 
-    With a DATE, show the chain from the change to that batch in the saved plan.
+    With a DATE, show how the change in the saved plan reaches that batch.
     """
     import json
 

@@ -27,7 +27,7 @@ _JSON_TYPES: dict[type, str] = {str: "string", list: "array"}
 
 
 def cascade_params() -> dict[str, Param]:
-    """Params for the DAG, which give its trigger form a field for each."""
+    """Pass these as the DAG's `params`, so that its trigger form has a field for each."""
     return {
         name: Param(None, description, type=["null", _JSON_TYPES[kind]])
         for name, (kind, description) in PARAMETERS.items()
@@ -45,15 +45,16 @@ def cascade_task_group(
 ) -> TaskGroup:
     """Add the tasks to the current DAG. `options` are keywords of `dbt_cascade.plan`.
 
-    `manifest` gives the tasks and their order, and `only` is asked of each model in it whether
-    it gets a task. `default_args` go to every task of the group.
+    The tasks and their order come from `manifest`. `only` is called with each model in it, and
+    returns whether that model gets a task. `default_args` apply to every task of the group.
     """
     pipeline = Pipeline.define(project_dir, manifest, only, **options)
     with TaskGroup(group_id, default_args=dict(default_args or {})) as group:
         plan = CascadePlanOperator(task_id="plan", pipeline=pipeline)
         tasks: dict[str, BaseOperator] = {}
         for name, after in pipeline.tasks.after.items():
-            # A task skips itself only once it runs, so a failure passes through those with no work.
+            # A task with no work skips itself as it runs. So an upstream failure still stops the
+            # tasks downstream of it.
             tasks[name] = CascadeBuildOperator(
                 task_id=name,
                 trigger_rule="none_failed",
@@ -61,7 +62,7 @@ def cascade_task_group(
                 plan_task_id=plan.task_id,
             )
             tasks[name].set_upstream([tasks[other] for other in after] or plan)
-        # Without it, a last model that has no work would skip whatever follows the group.
+        # Without this task, a last model with no work would skip the tasks after the group.
         last: dict[str, Any] = {"task_id": DONE, "trigger_rule": "none_failed_min_one_success"}
         if pipeline.catches_up:
             done = CascadeFinishOperator(pipeline=pipeline, plan_task_id=plan.task_id, **last)
@@ -74,7 +75,7 @@ def cascade_task_group(
 
 
 class CascadePlanOperator(BaseOperator):  # type: ignore[misc]
-    """Plans the run, and leaves each task's job in XCom under that task's id."""
+    """Plans the run, and stores each task's job in XCom under that task's id."""
 
     def __init__(self, *, pipeline: Pipeline, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -100,17 +101,17 @@ class CascadePlanOperator(BaseOperator):  # type: ignore[misc]
             instance.xcom_push(task_id, job)
 
     def _refuse_misspelt(self, conf: Mapping[str, Any]) -> None:
-        """Airflow takes any key, and the run would build yesterday and report success."""
+        """Airflow accepts any key. With a misspelt one, the run would build yesterday and succeed."""
         for key in conf.keys() - PARAMETERS.keys() - set(self.dag.params):
             if hint := suggestion(key, PARAMETERS):
                 raise RequestError(
-                    f"the run's conf has '{key}', which is no param.{hint} "
+                    f"the run's conf has '{key}', which is not a param.{hint} "
                     "If it is meant for another task, add it to the DAG's params."
                 )
 
 
 class CascadeBuildOperator(BaseOperator):  # type: ignore[misc]
-    """Runs the job that the planning task left for it, or skips."""
+    """Runs the job that the planning task stored for it. With no job, it is skipped."""
 
     def __init__(self, *, project_dir: Path, plan_task_id: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -131,7 +132,7 @@ class CascadeBuildOperator(BaseOperator):  # type: ignore[misc]
 
 
 class CascadeFinishOperator(BaseOperator):  # type: ignore[misc]
-    """Writes in the state file that a catch-up has succeeded."""
+    """Records in the state file that a catch-up has succeeded."""
 
     def __init__(self, *, pipeline: Pipeline, plan_task_id: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)

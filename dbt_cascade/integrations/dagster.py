@@ -28,10 +28,10 @@ def cascade_job(
     job_args: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> dg.JobDefinition:
-    """`options` are keywords of `dbt_cascade.plan`, and `job_args` of `dagster.job`.
+    """Define the job. `options` are keywords of `dbt_cascade.plan`.
 
-    `manifest` gives the ops and their order, and `only` is asked of each model in it whether it
-    gets an op.
+    The ops and their order come from `manifest`. `only` is called with each model in it, and
+    returns whether that model gets an op. `job_args` are keywords of `dagster.job`.
     """
     pipeline = Pipeline.define(project_dir, manifest, only, **options)
     # The ops of all jobs in a code location share one namespace. Their aliases do not.
@@ -65,7 +65,7 @@ def _plan_op(name: str, pipeline: Pipeline) -> dg.OpDefinition:
 
 
 def _build_op(name: str, pipeline: Pipeline) -> dg.OpDefinition:
-    """An op with no work succeeds. One that Dagster skipped would hide a failure above it."""
+    """An op with no work succeeds. If Dagster skipped it, that would hide an upstream failure."""
 
     def build(context: dg.OpExecutionContext, jobs: dict[str, Any]) -> None:
         job = jobs.get(context.op.name)

@@ -31,12 +31,15 @@ from dbt_cascade.time.text import as_utc
 PARAMETERS: dict[str, tuple[type, str]] = {
     "changed": (list, "What changed, such as source:raw.orders=2026-07-01..2026-07-03."),
     "event_time_start": (str, "The first day to rebuild, or a timestamp."),
-    "event_time_end": (str, "The last day, or an exclusive timestamp."),
-    "anchor": (str, "Give the dates to this model, and to its ancestors what it reads."),
-    "select": (str, "The models to consider, in dbt's syntax."),
+    "event_time_end": (str, "The last day to rebuild, or the timestamp before which to stop."),
+    "anchor": (
+        str,
+        "Apply the dates to this model. Its upstream models get the dates that it reads.",
+    ),
+    "select": (str, "The models to include, in dbt's selection syntax."),
     "exclude": (str, "Models and tests to leave out."),
 }
-"""What one run can ask for, with its type and its help. Each is a keyword of `plan()`."""
+"""The parameters of a run, each with its type and its help. Each is a keyword of `plan()`."""
 
 DONE = "done"
 """The task that ends a run."""
@@ -83,8 +86,8 @@ class Pipeline:
         with ignoring_unsafe_variables(log.warning):
             workspace = Workspace.open(self.project_dir, **loading)
             asked = make_plan(workspace, request)
-            # An old daily run also repairs what was built on its day since. And a table that must
-            # be created gives work to the tasks below it, so the checks cannot wait for its task.
+            # Plan again as of now: rerunning an old day must also repair the later batches that
+            # read it. The checks run here, as a missing table adds work to the downstream tasks.
             prepared = prepare(workspace, replace(asked.to_job(), follows_clock=True), (), now)
         _report(asked, prepared, log)
         jobs = self.tasks.split(prepared.job, workspace.graph)
@@ -100,7 +103,7 @@ class Pipeline:
         return bool(self.options.get("catch_up"))
 
     def finish(self, document: Mapping[str, Any] | None) -> None:
-        """Once every task has succeeded. Until then the state file owes all of the run's work."""
+        """Call this when every task has succeeded. Until then, the run's work counts as pending."""
         if document:
             CatchUp.from_document(document).at(self.project_dir).record(Debt())
 
@@ -117,7 +120,7 @@ class Pipeline:
 
 
 def _report(asked: Plan, prepared: Prepared, log: Logger) -> None:
-    """In full, as there is no plan JSON to look the rest up in."""
+    """Log every warning, as the run writes no plan JSON in which to look them up."""
     plan = prepared.plan
     for note in filter(None, [asked.origin.start.note, *prepared.notes]):
         log.info(note)
@@ -128,7 +131,6 @@ def _report(asked: Plan, prepared: Prepared, log: Logger) -> None:
     for stale in prepared.stale:
         for line in summary.warning_lines((), [stale]):
             log.warning(line.removeprefix("warning: "))
-    for label, total in summary.totals_rows(
-        replace(plan.outcome, stale=prepared.stale), plan.totals, plan.expected
-    ).items():
+    outcome = replace(plan.outcome, stale=prepared.stale)
+    for label, total in summary.totals_rows(outcome, plan.totals, plan.expected).items():
         log.info(f"{label}: {total}")

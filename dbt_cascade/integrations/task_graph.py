@@ -1,6 +1,6 @@
 """An orchestrator's tasks and their order, from a manifest.json read as plain JSON.
 
-They are fixed before any plan exists, so they have a place for all that a plan might hold.
+The tasks are defined before any plan exists, so there is one for everything that a plan could run.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from dbt_cascade.words import some_of
 ManifestNode = Mapping[str, Any]
 Narrowing = Callable[[ManifestNode], object]
 _Key = str | frozenset[str]
-"""A model's unique id, or the nodes that a task of tests stands below."""
+"""A model's unique id, or for a task that only runs tests, the nodes that those tests read."""
 
 _BUILT = ("model", "seed", "snapshot")
 _TESTS = ("test", "unit_test")
@@ -36,7 +36,7 @@ _LONGEST_NAME = 80
 class TaskGraph:
     manifest: Path
     after: Mapping[str, tuple[str, ...]]
-    """Each task's name, and the tasks that it waits for. Those come first."""
+    """Each task's name, and the tasks that it waits for. Upstream tasks come first."""
     homes: Mapping[str, str]
     """The task that runs each model and test, by unique id."""
 
@@ -66,7 +66,7 @@ class TaskGraph:
 
     def split(self, job: Job, graph: Graph) -> dict[str, Job]:
         """A job for each task that has work."""
-        self._refuse_misfits(job)
+        self._refuse_if_tasks_do_not_match(job)
         parts: dict[str, list[Task]] = {}
         for task in job.tasks:
             home = self.homes[task.unique_id]
@@ -74,11 +74,11 @@ class TaskGraph:
             parts.setdefault(home, []).append(replace(task, after=within))
         return {name: job.part(tasks, graph) for name, tasks in parts.items()}
 
-    def _refuse_misfits(self, job: Job) -> None:
+    def _refuse_if_tasks_do_not_match(self, job: Job) -> None:
         refresh = f"Write {self.manifest} again with `dbt parse`, with this run's target and vars"
-        if homeless := [task.name for task in job.tasks if task.unique_id not in self.homes]:
+        if without_task := [task.name for task in job.tasks if task.unique_id not in self.homes]:
             raise ProjectError(
-                f"the plan holds {some_of(homeless)}, which no task runs. {refresh}. "
+                f"the plan holds {some_of(without_task)}, which no task runs. {refresh}. "
                 "If `only` leaves it out, widen `only` or narrow the selection."
             )
         above = _ancestors(self.after)
@@ -115,7 +115,11 @@ class _Lineage:
             self._nearest[id_] = self._at_or_above(readable[id_])
 
     def test_homes(self) -> dict[str, _Key]:
-        """A test runs with the model that is below all else that it reads, if there is one."""
+        """The task of each test.
+
+        If a test reads one model that is downstream of everything else that it reads, it runs in
+        that model's task. Otherwise it gets a task that only runs tests.
+        """
         inputs = set().union(*(self._above[id_] for id_ in self.built))
         tested = self._kept | {
             id_
@@ -148,7 +152,7 @@ def _read_nodes(manifest: Path) -> dict[str, ManifestNode]:
         others = (document.get(part) or {} for part in ("sources", "functions", "unit_tests"))
         return {id_: node for part in (document["nodes"], *others) for id_, node in part.items()}
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        problem = error.strerror if isinstance(error, OSError) else "it is not a whole manifest"
+        problem = error.strerror if isinstance(error, OSError) else "it is not a complete manifest"
         raise ProjectError(
             f"cannot read the tasks from {manifest}: {problem}. "
             "Run `dbt parse` when you deploy, or name another file with manifest=."
@@ -160,7 +164,7 @@ def _is_ephemeral(node: ManifestNode) -> bool:
 
 
 def _ancestors(parents: Mapping[str, Sequence[str]]) -> dict[str, set[str]]:
-    """Parents first."""
+    """The ancestors of each node. Upstream nodes come first."""
     above: dict[str, set[str]] = {}
     for id_ in TopologicalSorter(parents).static_order():
         above[id_] = set(parents[id_]).union(*(above[parent] for parent in parents[id_]))
@@ -168,7 +172,7 @@ def _ancestors(parents: Mapping[str, Sequence[str]]) -> dict[str, set[str]]:
 
 
 def _names(tasks: Iterable[_Key], nodes: Mapping[str, ManifestNode]) -> dict[_Key, str]:
-    """`build_orders` and `test_raw_orders`, in the characters that every engine takes."""
+    """Names such as `build_orders`, with only characters that Airflow and Dagster both accept."""
     plain: dict[_Key, str] = {}
     for task in tasks:
         verb, ids = ("build", [task]) if isinstance(task, str) else ("test", sorted(task))

@@ -1,1 +1,1 @@
-"""A plan as text, JSON, HTML, a job, steps and a script."""
+"""Render plans and audits as text, JSON, Markdown and HTML."""

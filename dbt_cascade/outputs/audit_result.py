@@ -34,12 +34,12 @@ class ModelAudit:
     reason: str | None = None
     """Why it was not judged."""
     incurable: Ranges = NEVER
-    """The wrong batches that a rebuild would not put right."""
+    """The wrong batches that a rebuild would not fix."""
     incurable_because: str | None = None
     first_day: datetime | None = None
-    """Of a table that has no `begin`."""
+    """The day of the table's first row, for a model that has no `begin`."""
     unchecked_parents: tuple[str, ...] = ()
-    """The nearest tables above it that were not judged. If they are wrong, so is it."""
+    """The nearest upstream tables that were not judged. If they are wrong, this model is too."""
 
     @property
     def name(self) -> str:
@@ -58,7 +58,7 @@ class ModelAudit:
 
     @property
     def curable(self) -> Ranges:
-        """The wrong batches that are worth a rebuild."""
+        """The wrong batches that a rebuild would fix."""
         return self.wrong - self.incurable
 
     @property

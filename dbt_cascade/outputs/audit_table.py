@@ -1,4 +1,4 @@
-"""An audit as text: one line a model, and the totals."""
+"""An audit as text: one line for each model, and the totals."""
 
 from __future__ import annotations
 

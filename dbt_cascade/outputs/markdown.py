@@ -14,7 +14,7 @@ from dbt_cascade.outputs.plan_text import dates_in_brief, work_in_words
 from dbt_cascade.outputs.totals import Totals
 from dbt_cascade.words import counted
 
-# GitHub takes 65,536 characters. These budgets are in bytes, which are never fewer.
+# A GitHub comment holds 65,536 characters. These budgets count bytes, to be on the safe side.
 _FOR_STALE, _FOR_WARNINGS, _FOR_DATED, _FOR_WHOLE = 12_000, 6_000, 30_000, 12_000
 _ROWS_SHOWN_OPEN = 15
 _LONGEST_TEXT = 400
@@ -88,7 +88,7 @@ def _row(cells: list[str]) -> str:
 
 
 def _code(name: str) -> str:
-    """In a table a pipe ends the cell even here, and a backslash before it could undo its escape."""
+    """A name as inline code. One with a pipe is plain text, as a pipe in code ends a table cell."""
     text = _one_line(name)
     if "|" in text:
         return _text(text)
@@ -97,10 +97,10 @@ def _code(name: str) -> str:
 
 
 def _text(text: str) -> str:
-    return _MARKUP.sub(_disarmed, _one_line(text))
+    return _MARKUP.sub(_escaped, _one_line(text))
 
 
-def _disarmed(match: re.Match[str]) -> str:
+def _escaped(match: re.Match[str]) -> str:
     """GitHub makes links of mentions, issue numbers and addresses even if they are escaped."""
     return f"{match[0]}&NoBreak;" if match["link"] else f"&#{ord(match[0])};"
 

@@ -1,4 +1,4 @@
-"""Where a plan comes from, as its outputs tell it."""
+"""What the outputs say about how a plan was made."""
 
 from __future__ import annotations
 

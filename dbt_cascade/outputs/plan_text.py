@@ -27,7 +27,7 @@ _ROWS_IN_THE_TABLE = 20
 
 
 def render_table(outcome: Outcome, expected: Expected | None) -> str:
-    """Batches first, then other work on dates. What is built whole is only counted."""
+    """List the microbatch models, then other incremental ones. Views and tables are only counted."""
     dated = [m for m in outcome.models if m.action in ("batches", "repair", "manual")]
     dated.sort(key=lambda model: model.action != "batches")
     rows = [
@@ -66,7 +66,7 @@ def render_tree(outcome: Outcome, expected: Expected | None = None) -> str:
 
 
 def columns(rows: Sequence[Sequence[str]], alignments: str = "") -> str:
-    """Each of `alignments` is `<` or `>`. Columns beyond those stand to the left."""
+    """Each of `alignments` is `<` or `>`. Any further columns are aligned left."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{alignments[n : n + 1]}{width or ''}" for n, width in enumerate(widths)]
     return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)

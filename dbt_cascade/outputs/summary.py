@@ -1,4 +1,4 @@
-"""What a run ends with on the terminal: one line to a kind of warning, then aligned totals."""
+"""The last lines that a command prints: one for each kind of warning, then the totals."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _STALE_WORDS = {
     "anchor": "left stale over {}, as the anchor does not read those batches",
     "needs_window": "left stale over {}",
     "old_code": "left stale over {}, as its rows there come from code that has changed",
-    "keeps_history": "left stale over {}, as `full_refresh: false` says that its sources may be gone",
+    "keeps_history": "left stale over {}, as it sets `full_refresh: false` and its source rows may be gone",
     "reads_stale": "left stale over {}",
     "time_link_assumed": "may be stale over {}",
     "columns_differ": "left stale, as its table cannot hold what its SQL gives",
@@ -78,20 +78,17 @@ def verify_row(to_verify: Sequence[NodeRanges]) -> dict[str, str]:
 
 
 def amount_to_compare(models: Sequence[NodeRanges]) -> str:
-    """An ordinary incremental model has no `begin` from which to count."""
+    """A count of batches, or "all history" if a model has no `begin` from which to count."""
     if any(model.ranges.start == DAWN or model.ranges.end == DUSK for model in models):
         return "all history"
     return counted(sum(model.node.batch_size.count(model.ranges) for model in models), "batch")
 
 
 def ways_to_run(folder: JobFolder, job: Job) -> dict[str, str]:
-    here = [
-        nearby(folder.path) if w == str(folder.path) else w for w in folder.retry_args(job.launch)
-    ]
-    is_in_project = Path.cwd() == Path(job.launch.project_dir)
-    retry = job.launch.from_here(
-        job.launch.command(here if is_in_project else folder.retry_args(job.launch))
-    )
+    args = folder.retry_args(job.launch)
+    if Path.cwd() == Path(job.launch.project_dir):
+        args = [nearby(folder.path) if word == str(folder.path) else word for word in args]
+    retry = job.launch.from_here(job.launch.command(args))
     with_dbt = {"dbt alone": retry} if can_retry(job) else {}
     return {**with_dbt, "run it with": folder.command("apply", job.launch)}
 
@@ -115,7 +112,7 @@ def applied_lines(
     for entry in stale[:_MOST_STALE_LINES]:
         yield from warning_lines((), [entry])
     if rest := [entry.name for entry in stale[_MOST_STALE_LINES:]]:
-        yield f"warning: likewise {some_of(rest)}"
+        yield f"warning: these models are or may be stale too: {some_of(rest)}"
     rows = {"built": amount_of(built), "left": amount_of(left), "left stale": _stale_total(stale)}
     if left:
         rows["left"] += f" ({some_of([str(task) for task in left])})"

@@ -20,7 +20,7 @@ class ChainStep(NamedTuple):
     node: Node
     ranges: Ranges
     setting: str
-    """The edge from the step before, or words about the request."""
+    """How the step before affects this one. For the first step, what the request says."""
     verdict: str | None
 
 
@@ -30,7 +30,7 @@ class BatchChain:
     dates: str
     is_planned: bool
     steps: tuple[ChainStep, ...]
-    """From the change to the batch. There are none if the plan does not follow it there."""
+    """From the change to the batch. Empty if the change does not reach the batch in this plan."""
     stale: tuple[str, ...]
     """Why the batch is, or may be, left stale."""
 
@@ -103,7 +103,9 @@ class SavedPlan:
             problem = "there is no plan"
         except (ValueError, KeyError, TypeError, AttributeError):
             problem = "there is no plan that can be run"
-        raise RequestError(f"why: {problem} at {path}. Make one, or name it with --plan-file.")
+        raise RequestError(
+            f"why: {problem} at {path}. Make a plan, or give its path with --plan-file."
+        )
 
     def chain(self, graph: Graph, node: Node, moment: Window) -> BatchChain:
         batch = node.grain.cover(Ranges([moment])) if node.grain else Ranges([moment])
@@ -126,7 +128,7 @@ class SavedPlan:
     def _step_back(
         self, graph: Graph, node: Node, ranges: Ranges
     ) -> tuple[ChainStep, tuple[Node, Ranges] | None]:
-        """The plan says what changed in each parent, and the edge which part of that is read."""
+        """Find the parent whose changed dates `ranges` read, and return that step of the chain."""
         because = self.reached[node.name].because if node.name in self.reached else []
         parents = {parent.name: parent for parent in graph.parents(node)}
         batches = node.grain.cover(ranges) if node.grain else ranges
@@ -142,7 +144,7 @@ class SavedPlan:
                 if changed:
                     step = ChainStep(node, ranges, cause.setting, cause.verdict)
                     return step, (parent, changed) if parent else None
-        if not because:  # A plan from before sources were listed.
+        if not because:  # A plan of release 0.1 does not list its sources.
             return ChainStep(node, ranges, "changed", None), None
         raise RequestError(
             f"why: {node.name} or its parents have changed since the plan was made. Plan again."

@@ -171,7 +171,7 @@ def test_a_source_that_cannot_be_asked_holds_nothing_back_and_keeps_its_mark(sho
     shop.load(night(2, 9))
     declared = (shop.project.dir / "models/raw.yml").read_text()
     shop.project.write({"models/raw.yml": declared.replace("field: loaded_at", "field: laoded_at")})
-    assert "events: it could not be asked for late rows" in shop.catch_up().stderr
+    assert "events: the query for its late rows failed" in shop.catch_up().stderr
     assert days(shop, "daily") == [11, 12]
 
     shop.project.write({"models/raw.yml": declared})
@@ -252,7 +252,7 @@ def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):
     [
         ({"changed": "a", "state_file": "marks.json"}, "--state-file is for --catch-up"),
         ({"changed": "a", "history_from": "2026-01-01"}, "Add --modified"),
-        ({"catch_up": True, "modified": True}, "two jobs"),
+        ({"catch_up": True, "modified": True}, "cannot be combined"),
         ({"catch_up": True, "event_time_start": "today", "event_time_end": "today"}, "own dates"),
     ],
 )

@@ -97,6 +97,11 @@ def test_a_seeds_rows_give_their_dates_also_against_a_manifest(repository):
         assert dates(repository.plan(**baseline))["priced"] == "2026-03-04"
 
 
+def test_a_seed_with_two_columns_of_one_name_changes_all_its_dates(repository):
+    repository.edit("seeds/prices.csv", "day,price\n", "day,price,PRICE\n")
+    assert dates(repository.plan())["priced"] == "2026-03-01..2026-03-05"
+
+
 def test_a_var_counts_through_the_sql_wherever_its_old_value_can_be_known(repository, tmp_path):
     repository.project.dbt("seed")
     compiled = repository.state(tmp_path / "compiled", "compile")

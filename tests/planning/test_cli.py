@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from dbt_cascade.cli.main import cli
 from dbt_cascade.project.secrets import scrub
 from tests.harness import microbatch
 from tests.planning.small import JULY_1_FLAGS, TREE, trimmed
@@ -202,6 +204,16 @@ def test_a_secret_in_another_alphabet_is_hidden_and_other_text_stays(secret, mon
     assert scrub("'a' has 1 batch") == "'a' has 1 batch"
     for written_as in (secret, json.dumps(secret), ascii(secret), shlex.quote(secret)):
         assert scrub(written_as).strip("'\"") == "*****"
+
+
+def test_a_secret_in_a_path_that_cannot_be_used_is_hidden(monkeypatch):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied", "/srv/hunter2/job")
+
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", "hunter2")
+    monkeypatch.setattr("dbt_cascade.api.resuming.resume", refuse)
+    result = CliRunner().invoke(cli, ["resume"])
+    assert (result.exit_code, "cannot use /srv/*****/job" in result.output) == (2, True)
 
 
 def test_a_secret_that_is_also_the_projects_folder_stops_nothing(small):

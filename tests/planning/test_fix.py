@@ -115,7 +115,7 @@ LEFT = {
     ),
     "models/trimmed_early.sql": (PLAIN + " where {{ dbt_cascade.in_batch() }}", "trim_misplaced"),
     "models/locked.sql": (PLAIN, "read-only"),
-    "models/left_over.sql": ("select * from {{ zhao_utils.wref('a') }}", "your own edit"),
+    "models/left_over.sql": ("select * from {{ zhao_utils.wref('a') }}", "edit the model yourself"),
     "dbt_packages/theirs/models/installed.sql": (PLAIN, "installed package theirs"),
 }  # fmt: skip
 OTHERS = {
@@ -238,4 +238,4 @@ def test_the_command(tmp_path):
         "",
         "window_too_narrow",
     )
-    assert "Give one of them" in project.cascade("check", "--fix", "--diff", status=2).stderr
+    assert "Give one of the two" in project.cascade("check", "--fix", "--diff", status=2).stderr

@@ -66,6 +66,10 @@ def test_batches_that_are_in_doubt_out_of_reach_or_built_on_earlier_ones(project
     assert (cumulative.is_planned, cumulative.steps[0].ranges.start.month) == (True, 3)
 
 
+def test_the_date_may_be_relative(project):
+    assert why("tiers", "today", project_dir=project.dir).dates.startswith("20")
+
+
 @pytest.mark.parametrize(
     ("args", "options", "words"),
     [

@@ -343,6 +343,6 @@ def test_replace_refuses_to_lose_rows(ledger):
     with pytest.raises(RequestError, match="report is not a microbatch model"):
         apply(replace="report", project_dir=project.dir)
     project.configure(models={"p": {"daily": {"+full_refresh": False}}})
-    with pytest.raises(RequestError, match="its history may be gone upstream"):
+    with pytest.raises(RequestError, match="its history may be gone"):
         apply(replace="daily", as_of=AS_OF, project_dir=project.dir)
     assert ledger.snapshot() == before

@@ -92,7 +92,7 @@ def test_the_command_reports_what_is_left_and_ends_with_what_to_type(ledger):
             "run it with  dbt-cascade apply",
         ]
     project.dbt(*args)
-    project.cascade("resume", status=0)
+    project.cascade("resume", "--as-of", "today", status=0)
 
     ledger.plan()
     (project.dir / "target/run_results.json").write_text('{"metadata": {"gen')

@@ -136,9 +136,10 @@ def test_no_connection_is_one_message_with_no_secret(small):
         ("--tolerance -1", "--tolerance is a fraction"),
         ("--tolerance nan", "--tolerance is a fraction"),
         ("--event-time-start 2026-01-01", "--event-time-end is missing"),
-        ("--script run.sh", "--script is for the plan. Add --plan."),
+        ("--script run.sh", "--script only applies to a plan. Add --plan."),
+        ("--plan --repair truncate", "--repair takes replace or full_refresh"),
         ("--plan -o -", "Give --output-file a path"),
-        ("--plan --pretty --format json", "--pretty would print into the JSON"),
+        ("--plan --pretty --format json", "--pretty and --format json both print"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(tmp_path, args, message):

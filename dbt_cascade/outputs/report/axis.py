@@ -17,8 +17,8 @@ _FOLD_WIDTH = 0.025
 _COVERED_FOLDS_WIDTH = 0.2
 """Shared by the folds under bars, so that a long bar still looks long."""
 _MARGINS = 0.12
-# A gap is folded when it is this many times all that stays. Folding under a bar hides its true
-# length, so that takes more, and is never done to a month or two.
+# A gap is folded when it is this many times as long as the unfolded time. A fold under a bar hides
+# the bar's true length, so that needs a higher ratio and a gap of more than two months.
 _EMPTY_RATIO = 1.5
 _COVERED_RATIO = 6
 _SHORTEST_COVERED_FOLD = 62 * _DAY
@@ -94,7 +94,7 @@ class Axis:
 
 
 def _lead_in(bounds: Collection[datetime], first: datetime) -> Iterator[_Gap]:
-    """Room before a plan of a day or two, which would otherwise be ruled in hours."""
+    """Extra room before a plan of a few days. Without it, the axis would have ticks for hours."""
     span = max(bounds, default=first) - min(bounds, default=first)
     are_days = all(Grain.DAY.floor(bound) == bound for bound in bounds)
     if not span or (are_days and span < _LEAST_DAYS):
@@ -113,7 +113,7 @@ def _gaps(bounds: Sequence[datetime], covered: Ranges) -> Iterator[_Gap]:
 
 
 def _folds(gaps: Sequence[_Gap]) -> list[_Gap]:
-    """The most gaps that each dwarf all that would stay."""
+    """As many gaps as possible, such that each is much longer than the time that stays unfolded."""
     widest = sorted(gaps, key=lambda gap: gap.urge_to_fold, reverse=True)
     kept, count = sum(gap.length for gap in gaps), 0
     for number, gap in enumerate(widest[:-1][:_MOST_FOLDS], start=1):

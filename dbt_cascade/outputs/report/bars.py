@@ -27,7 +27,7 @@ class Bar(NamedTuple):
 
 
 def axis_for(rows: Sequence[Row], origin: Origin) -> Axis:
-    """What only may be stale can span years, so it gets no say in the scale."""
+    """Dates that only may be stale can span years, so they do not affect the scale."""
     firm = [ranges for row in rows for ranges in (row.ranges, row.surely_stale)]
     return Axis.showing([origin.start.asked, *firm], origin.start.horizon)
 
@@ -39,7 +39,7 @@ def row_bars(row: Row, axis: Axis) -> list[Bar]:
         "doubt": row.maybe_stale,
         row.role: work,
         "stale": stale - work,
-        "tainted": stale - (stale - work),
+        "tainted": stale & work,
     }
     return [bar for kind, ranges in by_kind.items() for bar in bars(kind, ranges, row.grain, axis)]
 

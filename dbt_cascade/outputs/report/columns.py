@@ -1,4 +1,4 @@
-"""The column of the graph in which each row stands. Every edge leads to a later column."""
+"""The column of the graph in which each row is drawn. Every edge leads to a later column."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from dbt_cascade.outputs.report.rows import Row
 class Column(NamedTuple):
     layer: int
     steps_after: int = 0
-    """Above 0 for nodes outside the plan that stand between two of its layers."""
+    """Above 0 for nodes outside the plan that lie between two of its layers."""
 
     @property
     def title(self) -> str:

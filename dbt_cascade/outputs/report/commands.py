@@ -13,8 +13,8 @@ from dbt_cascade.outputs.report.rows import Row
 from dbt_cascade.outputs.report.running import Running
 
 _NOTES = {
-    "window": "None: these windows are only for comparing.",
-    "inline": "None: dbt compiles an ephemeral model into the models that read it.",
+    "window": "There is no command, as these windows are only for comparing.",
+    "inline": "There is no command, as dbt compiles an ephemeral model into the models that read it.",
 }
 _KEEP_UNSET = "Keep DBT_FULL_REFRESH, DBT_EMPTY and DBT_SAMPLE unset."
 
@@ -37,7 +37,7 @@ def apply_command(running: Running) -> Command | None:
 
 
 def dbt_commands(origin: Origin, outcome: Outcome, running: Running) -> Command:
-    """They need no saved job, so they run this very plan whenever the page is opened."""
+    """Plain dbt commands. They need no saved job, so they still run this plan after a newer one."""
     notes = ["These dbt commands run exactly this plan, and need no saved job."]
     if not running.folder:
         notes = ["No job was saved with this page, so these are plain dbt commands."]

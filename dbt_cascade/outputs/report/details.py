@@ -82,7 +82,7 @@ def _row(row: Row, axis: Axis) -> dict[str, Any]:
 
 
 def _is_routine(row: Row, origin: Origin) -> bool:
-    """A view or a table that is rebuilt whole, is left right, and is not itself what changed."""
+    """Whether this is a view or table that is rebuilt whole, is not stale, and is not the change."""
     start, id_ = origin.start, row.node.unique_id
     is_the_change = start.source == "changed" and (
         id_ in start.causes or id_ in start.code.rewrites

@@ -1,4 +1,4 @@
-"""What is read first: the request, the totals, and what needs attention."""
+"""The report's header: the request, the totals, and what needs attention."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def title(origin: Origin, graph: Graph) -> str:
     if start.source == "catch_up":
         return f"Catch up from {_minute(start.asked.start)}"
     if start.code.rewrites:
-        return "Rebuild what the changed code alters"
+        return "Rebuild what the code changes affect"
     if start.source == "explicit":
         return f"Rebuild {origin.anchor} over {dates}" if origin.anchor else f"Rebuild {dates}"
     names = sorted(graph[id_].name if id_ in graph else id_ for id_ in start.causes)

@@ -40,7 +40,7 @@ class RepairStep(NamedTuple):
 class Repairs:
     steps: Sequence[RepairStep]
     last_step: Mapping[str, int]
-    """By unique id, the place in `steps` after which the model is right."""
+    """By unique id, the index of the step after which the model is no longer stale."""
 
     @classmethod
     def of(cls, origin: Origin, outcome: Outcome, graph: Graph, running: Running) -> Repairs:
@@ -73,7 +73,7 @@ class Repairs:
 
     @property
     def command(self) -> str:
-        """All steps in one, unless the user has to stop on the way."""
+        """All steps as one command. Empty if a step needs an edit from the user."""
         if any(step.needs_edit for step in self.steps):
             return ""
         return chained(step.command for step in self.steps)
@@ -115,7 +115,7 @@ class _Writer:
         if not self.needs_own_step(entry):
             return RepairStep(names, _BY_PLANNING, self._apply(entries))
         if entry.reason in ("manual", "not_selected", "anchor") and self._has_no_repair(entry):
-            return self._without_a_plan(entry)
+            return self._by_full_refresh_or_by_hand(entry)
         if entry.reason == "needs_window":
             return self._after_widening(entry)
         if entry.reason == "old_code":
@@ -124,7 +124,7 @@ class _Writer:
         return RepairStep(names, text, needs_edit=True)
 
     def _after_widening(self, entry: Stale) -> RepairStep:
-        """Every stored batch has read too little, and not only those that the change reaches."""
+        """Rebuild every batch, as all have read too few dates, not only those of this change."""
         text = f"{sentence(STALE_WORDS[entry.reason])} {sentence(entry.repair)} "
         if entry.node.keeps_history:
             text += (
@@ -132,7 +132,7 @@ class _Writer:
                 "rebuilds only these dates. Find other wrong batches with `dbt-cascade audit`."
             )
         else:
-            text += "Then run this command. It rebuilds all batches, as each one read too little."
+            text += "Then run this command. It rebuilds all batches, as each read too few dates."
             entry = replace(entry, ranges=ALWAYS)
         return RepairStep(entry.name, text, self._apply([entry]), needs_edit=True)
 
@@ -149,7 +149,7 @@ class _Writer:
             return False
         return bool(entry.command) or not repair_of(self.graph, node, self.origin.start)
 
-    def _without_a_plan(self, entry: Stale) -> RepairStep:
+    def _by_full_refresh_or_by_hand(self, entry: Stale) -> RepairStep:
         node, dates = entry.node, describe_ranges(entry.ranges, entry.node.grain)
         commands = [entry.command] if entry.command else []
         is_read = bool(self.graph.children(node))

@@ -20,7 +20,7 @@ class Row:
     node: Node
     role: Role
     ranges: Ranges
-    """What the plan does to it, or the request says of it. Empty if it is only stale."""
+    """The dates that are planned, or that the request names as changed. Empty if only stale."""
     because: tuple[Cause, ...]
     stale: tuple[Stale, ...]
     model: PlannedModel | None = None

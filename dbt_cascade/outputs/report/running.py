@@ -1,4 +1,4 @@
-"""What the report needs to know of how a plan is run."""
+"""What the report needs to know about how a plan is run."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Running:
         return self.launch.our_command(["apply", *place])
 
     def apply_new_plan(self, request: Sequence[str]) -> str:
-        """On the same project and target, from any folder."""
+        """The command that plans and applies `request` on this project and target, from any folder."""
         shared: list[str] = []
         for_dbt: list[str] = []
         words = iter(self.launch.step_flags)

@@ -35,19 +35,20 @@ STALE_WORDS: dict[Reason, str] = {
     "columns_differ": "its table cannot hold the columns that its SQL gives",
     "edited": "its code was edited after the plan was made",
     "past_horizon": "these batches are after --as-of",
-    "not_repaired": "its old dates are not rebuilt",
-    "before_begin": "dbt builds nothing before its begin",
+    "not_repaired": "its repair did not rebuild these dates",
+    "before_begin": "dbt builds nothing before the model's begin date",
 }
 
+_FIRST_WORDS = ("a", "add", "if", "it", "its", "plan", "run", "set", "the", "these", "this", "to")
 _MOST_DATE_LETTERS = 46
 _KIND_WORDS = {Kind.FULL_REFRESH: "microbatch with full_refresh"}
 _WORK_WORDS = {"changed": "changed", "stale": "not planned", "window": ""}
 
 
 def sentence(text: str) -> str:
-    """A name at its start keeps its case."""
+    """Add a capital and a full stop. The first word may be a model's name, which keeps its case."""
     first, space, rest = text.partition(" ")
-    is_word = first in ("a", "add", "it", "its", "plan", "run", "the", "these")
+    is_word = first in _FIRST_WORDS
     return f"{first.capitalize() if is_word else first}{space}{rest.removesuffix('.')}."
 
 

@@ -67,7 +67,7 @@ class Camera {
     this.#centre(box, READING_SCALE);
   }
 
-  /** The stage has a new size. Move as little as keeps the graph, or else `box`, in view. */
+  /** The stage has a new size. Keep the whole graph in view if it fits, and otherwise `box`. */
   refit(box) {
     if (!this.isMoved && this.#scaleToFit >= LEGIBLE_SCALE) this.open();
     else if (box) this.reveal(box);
@@ -83,7 +83,7 @@ class Camera {
     this.#centre(box, this.scale >= LEGIBLE_SCALE ? this.scale : READING_SCALE);
   }
 
-  /** As near to the middle as leaves no room empty that the graph could fill. */
+  /** Centre `box`, but stop at the graph's edges so that no room is wasted. */
   #centre(box, scale) {
     const shift = (at, size) => {
       const [room, first, whole] = [

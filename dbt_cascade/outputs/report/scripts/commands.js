@@ -2,7 +2,7 @@
 
 const COPIED_MILLISECONDS = 1500;
 
-/** Gives the commands that Python wrote into the header their buttons. */
+/** Add a Copy button to each command that Python wrote into the header. */
 function startCommands(header) {
   for (const written of header.querySelectorAll(".command")) {
     written.replaceWith(commandBlock(find("pre", written).textContent));
@@ -39,7 +39,7 @@ function copyButton(label, shown) {
       await navigator.clipboard.writeText(shown.textContent);
       copy.textContent = "Copied";
     } catch {
-      // Browsers keep the clipboard from pages that are framed, or served over plain HTTP.
+      // Browsers block the clipboard on pages that are framed, or served over plain HTTP.
       shown.hidden = false;
       getSelection().selectAllChildren(shown);
       copy.textContent = "Press Ctrl+C";
@@ -50,7 +50,7 @@ function copyButton(label, shown) {
   return copy;
 }
 
-/** A sentence in which flags, and what stands between backticks, are set as code. */
+/** Format the flags in a sentence, and any text between backticks, as code. */
 function withCode(sentence) {
   const code = (part) => element("code", part.replace(/^`|`$/g, ""));
   return sentence.split(/(`.*?`|--[a-z-]+)/).map((part, place) => (place % 2 ? code(part) : part));

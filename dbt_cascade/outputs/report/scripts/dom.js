@@ -25,7 +25,7 @@ function button(classes, text, onClick) {
 
 const wordsOf = (name) => name.split(/(?<=[_.])/);
 
-/** A name wraps after its underscores. One of fewer letters than `least` is left in one piece. */
+/** A name wraps after its underscores. A name with fewer than `least` letters never wraps. */
 function breakable(name, least = 30) {
   return name.length < least ? [name] : wordsOf(name).flatMap((word) => [word, element("wbr")]);
 }

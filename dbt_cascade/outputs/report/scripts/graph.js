@@ -119,7 +119,7 @@ class GraphView {
     }
   }
 
-  /** An edge from above the selected model to below it goes around it, so it stays unlit. */
+  /** Highlight the edges to and from the selected model's chain, but not those that bypass it. */
   #lightChain() {
     const { selected, upstream, downstream } = this.review;
     const isLit = ({ from, to }) =>
@@ -165,7 +165,7 @@ class GraphView {
   }
 }
 
-/** The largest type in which the name alone fills its box. */
+/** The largest font size at which the name alone fills its box. */
 function largeNameSize(name, { width, height }) {
   const { most, least, letter, line, padding } = LARGE_NAME;
   const fits = (size) => {

@@ -47,7 +47,7 @@ function layOut(sizes) {
   };
 }
 
-/** A function for a model's parents, with each folded one replaced by its own. */
+/** Returns a function that lists a model's parents. A folded parent is replaced by its parents. */
 function drawnParents(drawn) {
   const known = new Map();
   return function parentsOf(model) {
@@ -59,7 +59,7 @@ function drawnParents(drawn) {
   };
 }
 
-/** Each edge as the slots that it visits. Edges share the lanes of their busier end. */
+/** Each edge as the slots that it visits. Edges share lanes at the end that has more edges. */
 function routeEdges(boxes, addSlot, parentsOf) {
   const lanes = new Map();
   const routes = [];
@@ -104,7 +104,7 @@ function settle(slots, side) {
   }
   slots.sort((a, b) => a.wish - b.wish);
 
-  // Slots that would overlap join a run, which moves as one to the mean of their wishes.
+  // Slots that would overlap form a run, which moves together to the mean of their wanted places.
   const runs = [];
   slots.forEach((slot, place) => {
     const above = slots[place - 1];

@@ -1,4 +1,4 @@
-// The panel: all that the plan says of the selected model.
+// The panel: all that the plan says about the selected model.
 
 function startPanel(panel, review, repairs) {
   review.watch((changes) => {

@@ -41,7 +41,7 @@ class Review {
     for (const listener of this.#listeners) listener(changes);
   }
 
-  /** What the reader asked for last is never hidden by what they asked for before. */
+  /** Clear any earlier filter that would hide the reader's latest selection or search. */
   #dropFiltersInTheWay(changes) {
     if (changes.onlyChain) Object.assign(this, { query: "", onlyStale: changes.onlyStale ?? false });
     if (changes.query || !this.selected) this.onlyChain = false;
@@ -54,7 +54,7 @@ class Review {
     this.change({ selected: model });
   }
 
-  /** Select the model `by` places on from the selected one in `models`, or from their top. */
+  /** Move the selection `by` places through `models`. With no selection, start at the top. */
   step(models, by) {
     const next = models[clamp(models.indexOf(this.selected) + by, 0, models.length - 1)];
     if (next) this.select(next);
@@ -77,7 +77,7 @@ class Review {
     );
   }
 
-  /** Those of them whose name holds every word of the query. */
+  /** The models in scope whose name contains every word of the query. */
   get matches() {
     return this.inScope.filter((model) => this.#isSought(model));
   }
@@ -92,7 +92,7 @@ class Review {
     return !(this.query && this.#isSought(model));
   }
 
-  /** Show on a model's element how it stands to the selected one. */
+  /** Show on a model's element whether it is selected, upstream, downstream or unrelated. */
   mark(model, shown) {
     const relation = this.relation(model);
     if (shown.dataset.relation === relation) return;

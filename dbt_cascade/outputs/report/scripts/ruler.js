@@ -41,7 +41,7 @@ class Ruler {
     const xAt = (seconds) => this.x(left) + (seconds - start) * perSecond;
     const timeAt = (x) => start + (x - this.x(left)) / perSecond;
     const scale = tickScale(perSecond);
-    // A label that is short of room goes without its year.
+    // If a label does not fit, leave out its year.
     const write = (classes, cell, isCentred) => {
       const [from, to] = [Math.max(low, xAt(cell.start)), Math.min(high, xAt(cell.end))];
       const fits = (label) => label.length * LETTER_WIDTH + (isCentred ? 2 : 4) <= to - from;
@@ -72,7 +72,7 @@ class Ruler {
   #drawRequest() {
     const { asked, horizon } = this.plan;
     const taken = [];
-    // Each label goes in the first of its places that is free, or is left to the legend.
+    // Each label goes in the first of its places that is free. If none is, only the legend has it.
     const write = (classes, text, places) => {
       const mark = this.#put(this.head, `span.mark${classes}`, 0, null, text);
       const length = mark.getBoundingClientRect().width;

@@ -1,4 +1,4 @@
-// The timeline: one row to a model, with its ranges as bars.
+// The timeline: one row for each model, with its ranges as bars.
 
 const ROWS_PER_CHUNK = 40;
 const MOST_DATE_LETTERS = 30;

@@ -39,7 +39,7 @@ class Toolbar {
     for (const [key, view] of Object.entries(this.views))
       view.root.hidden = name !== key && name !== "both";
     for (const view of Object.values(this.views)) view.reveal();
-    // The graph alone is as tall as the window, and the wheel zooms it and does not scroll to it.
+    // The graph fills the window and the wheel zooms it, so the reader could not scroll it into view.
     if (name === "graph") find("#workspace").scrollIntoView();
   }
 

@@ -23,7 +23,7 @@ from dbt_cascade.project.settings import absolute, with_home
 from dbt_cascade.words import say
 
 _STDOUT = "-"
-_MOST_MODELS_TO_INDENT = 500
+_READABLE_MODELS = 500
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _write_report(plan: Plan, job_dir: Path | None) -> str:
 
 def _write_json(document: dict[str, Any], plan: Plan, to: Destinations) -> dict[str, str]:
     # Indenting is several times slower, and nobody reads a large plan as JSON.
-    text = json.dumps(document, indent=2 if len(plan) <= _MOST_MODELS_TO_INDENT else None)
+    text = json.dumps(document, indent=2 if len(plan) <= _READABLE_MODELS else None)
     if to.output_file == _STDOUT:
         click.echo(text)
         return {}

@@ -206,16 +206,6 @@ def test_a_secret_in_another_alphabet_is_hidden_and_other_text_stays(secret, mon
         assert scrub(written_as).strip("'\"") == "*****"
 
 
-def test_a_secret_in_a_path_that_cannot_be_used_is_hidden(monkeypatch):
-    def refuse(**_):
-        raise PermissionError(13, "Permission denied", "/srv/hunter2/job")
-
-    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", "hunter2")
-    monkeypatch.setattr("dbt_cascade.api.resuming.resume", refuse)
-    result = CliRunner().invoke(cli, ["resume"])
-    assert (result.exit_code, "cannot use /srv/*****/job" in result.output) == (2, True)
-
-
 def test_a_secret_that_is_also_the_projects_folder_stops_nothing(small):
     small.cascade("-s", "a+", env={"DBT_ENV_SECRET_SCHEMA": small.dir.name})
     assert (small.dir / JOB).exists()
@@ -227,6 +217,16 @@ def test_project_flags_put_nothing_on_stdout(small, flags):
     small.configure(flags=flags)
     assert len(json.loads(small.cascade("-s", "a+", "-o", "-").stdout)["models"]) == 2
     assert json.loads(small.cascade("check", "--format", "json").stdout) == {"findings": []}
+
+
+def test_a_secret_in_a_path_that_cannot_be_used_is_hidden(monkeypatch):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied", "/srv/hunter2/job")
+
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", "hunter2")
+    monkeypatch.setattr("dbt_cascade.api.resuming.resume", refuse)
+    result = CliRunner().invoke(cli, ["resume"])
+    assert (result.exit_code, "cannot use /srv/*****/job" in result.output) == (2, True)
 
 
 @pytest.mark.parametrize("program", ["dbt-cascade", "zhao-cascade"])

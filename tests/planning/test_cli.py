@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from dbt_cascade.cli.main import cli
 from dbt_cascade.project.secrets import scrub
 from tests.harness import microbatch
 from tests.planning.small import JULY_1_FLAGS, TREE, trimmed
@@ -215,6 +217,16 @@ def test_project_flags_put_nothing_on_stdout(small, flags):
     small.configure(flags=flags)
     assert len(json.loads(small.cascade("-s", "a+", "-o", "-").stdout)["models"]) == 2
     assert json.loads(small.cascade("check", "--format", "json").stdout) == {"findings": []}
+
+
+def test_a_secret_in_a_path_that_cannot_be_used_is_hidden(monkeypatch):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied", "/srv/hunter2/job")
+
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", "hunter2")
+    monkeypatch.setattr("dbt_cascade.api.resuming.resume", refuse)
+    result = CliRunner().invoke(cli, ["resume"])
+    assert (result.exit_code, "cannot use /srv/*****/job" in result.output) == (2, True)
 
 
 @pytest.mark.parametrize("program", ["dbt-cascade", "zhao-cascade"])

@@ -1,4 +1,4 @@
-"""`apply`: the one thing in dbt_cascade that builds."""
+"""`apply`, the only command that builds tables."""
 
 from __future__ import annotations
 
@@ -108,12 +108,12 @@ class Run:
                 return Applied()
             with ignoring_unsafe_variables(say):
                 workspace = Workspace.reopen(job.launch, **loading)
-                workspace.timings.keep(history.timed)  # A run that was killed has kept none.
+                workspace.timings.keep(history.timed)  # A run that was killed saved no timings.
                 if repairs:
                     job = job.with_repairs(repairs_by_id(workspace.graph, repairs))
                 present = present or job.present(datetime.now(timezone.utc))
                 prepared = self._prepare(workspace, job, history.done, present)
-                if job.compared and prepared.differences:  # That may undo what was compared.
+                if job.compared and prepared.differences:  # New work can outdate a comparison.
                     prepared = self._prepare(workspace, job.in_doubt_again(), history.done, present)
                 if no_tests:
                     prepared = replace(prepared, job=_without_tests(prepared.job))

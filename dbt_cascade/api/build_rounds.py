@@ -1,4 +1,4 @@
-"""Work through a job that has passed its checks: build, compare what is in doubt, and build that."""
+"""Run a job that has passed its checks: build, compare what is in doubt, and rebuild what differs."""
 
 from __future__ import annotations
 
@@ -59,13 +59,13 @@ def work_through(
     deadline: float | None,
     began: float | None,
 ) -> Applied:
-    """It ends with a summary, even on Ctrl-C."""
+    """Run the job in rounds. It prints a summary at the end, even after Ctrl-C."""
     settler, applied = Settler(workspace), Applied(left=prepared.job.tasks)
-    check = RepairCheck(workspace, bool(prepared.job.launch.options.get("defer")))
+    check = RepairCheck(workspace, prepared.job.defers)
     try:
         while True:
             job = prepared.job
-            folder.write(job)  # First, so that it remembers a missing table once that exists.
+            folder.write(job)  # Before the build, so that it records which tables were missing.
             record_start(prepared)
             journal = folder.journal(job)
             ready = settler.ready(prepared)
@@ -114,7 +114,7 @@ def work_through(
 def _start_up(
     workspace: Workspace, tasks: Sequence[Task], history: History, began: float | None
 ) -> Iterator[tuple[str, None, float]]:
-    """What the first round took beside its queries. One that was cut short does not show that."""
+    """The time that the first round took apart from its queries, if that round finished."""
     seconds: dict[str, float] = defaultdict(float)
     for unique_id, _, took in history.timed:
         seconds[unique_id] += took
@@ -148,7 +148,7 @@ def _with_round(
 
 
 def _left_in_doubt(entry: Stale) -> Stale:
-    """The plan's advice was to run `apply`, which has now compared all that it is going to."""
+    """The plan's advice was to run `apply`, which will now compare nothing more."""
     if entry.doubt is None:
         return entry
     return replace(entry, repair=f"{entry.doubt}. `dbt-cascade audit --plan` compares those dates")
@@ -157,7 +157,7 @@ def _left_in_doubt(entry: Stale) -> Stale:
 def _misfits_below_new_parents(
     workspace: Workspace, prepared: Prepared, built: Sequence[Task]
 ) -> Iterator[Stale]:
-    """A model may take its columns from a parent that had its old ones before the run."""
+    """Check the columns again where a model takes them from a parent that this run has replaced."""
     graph = workspace.graph
     known = {entry.unique_id for entry in prepared.stale if entry.reason == "columns_differ"}
     reshaped = {task.unique_id for task in built if task.replaces_table or not task.grain}

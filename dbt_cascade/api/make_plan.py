@@ -76,7 +76,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
     )
     if request.no_tests:
         selected = replace(selected, tests=())
-    # A project that is yet to move from zhao-dbt-plan would fail the checks.
+    # A project that has not moved from zhao-dbt-plan would fail the checks.
     plan = assemble(workspace, selected, origin, scope, is_checked=not request.compat)
     if request.compat:
         from dbt_cascade.api.zhao_compat import ZhaoPlan
@@ -84,7 +84,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
         plan = ZhaoPlan.beside(plan, anchor)
     if following:
         plan = replace(plan, _catch_up=following, _doubted=debt.doubted)
-    # To refuse a catch-up for a late row would hold back every later night too.
+    # Refusing a catch-up because of a stale model would block every later night too.
     if request.strict and (plan.warnings or (plan.stale and not following)):
         raise StrictError("\n".join(warning_lines(plan.warnings, plan.stale)), plan)
     return plan

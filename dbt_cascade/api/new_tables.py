@@ -42,26 +42,33 @@ def waiting_for_columns(tasks: Sequence[Task], start: Start) -> set[str]:
     }
 
 
-def refuse_to_lose_rows(nodes: Collection[Node], start: Start, tables: Tables) -> None:
-    """Stop if a table that new code replaces has rows that no batch would write again."""
+def refuse_to_lose_early_rows(nodes: Collection[Node], tables: Tables) -> None:
+    """Stop if new code would replace a table that has rows before the model's `begin`."""
     for node in nodes:
-        begin, end = node.batch_size.floor(node.begin), node.batch_size.ceil(start.horizon)
-        outside = {
-            "before its begin. Move `begin` back, or give --replace": (min(EPOCH, begin), begin),
-            "after the horizon. Give an --as-of that covers them, or delete them from": (end, DUSK),
-        }
-        for words, (first, last) in outside.items():
-            if first < last and _has_rows(node, Window(first, last), tables):
-                raise UnsafeJobError(
-                    f"{node.name} needs a new table, which would lose its rows {words} {node.name}."
-                )
+        begin = node.batch_size.floor(node.begin)
+        if begin > EPOCH and _has_rows(node, Window(EPOCH, begin), tables):
+            raise UnsafeJobError(
+                f"{node.name} needs a new table, which would lose its rows before its begin. "
+                f"Move `begin` back, or give --replace {node.name}."
+            )
+
+
+def refuse_to_lose_later_rows(nodes: Collection[Node], start: Start, tables: Tables) -> None:
+    """Stop if a table that is replaced has rows after the last batch that the run builds."""
+    for node in nodes:
+        end = node.batch_size.ceil(start.horizon)
+        if end < DUSK and _has_rows(node, Window(end, DUSK), tables):
+            raise UnsafeJobError(
+                f"{node.name} has rows after the horizon, which its new table would lose. "
+                "Give an --as-of that covers them, or delete them first."
+            )
 
 
 def _has_rows(node: Node, span: Window, tables: Tables) -> bool:
     try:
         return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
-    except WarehouseError as error:
-        if str(node.event_time).lower() in str(error).lower():  # It has no event_time column.
+    except WarehouseError:
+        if tables.lacks_event_time(node.unique_id):  # The edit may have added or renamed it.
             return False
         raise
 
@@ -75,16 +82,6 @@ def _replaceable(node: Node) -> Node:
             "its history may be gone. Alter the table yourself, or remove that setting."
         )
     return node
-
-
-def refuse_to_lose_later_rows(replaced: set[Node], start: Start, tables: Tables) -> None:
-    spans = {node.unique_id: Window(node.batch_size.ceil(start.horizon), DUSK) for node in replaced}
-    counts = tables.row_counts(spans)
-    if names := sorted(node.name for node in replaced if counts[node.unique_id]):
-        raise UnsafeJobError(
-            f"--replace: {names[0]} has rows after the horizon, which would be lost. "
-            "Give an --as-of that covers them."
-        )
 
 
 def refuse_changed_misfits(misfits: Mapping[str, str], plan: Plan) -> None:

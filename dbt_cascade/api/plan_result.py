@@ -83,7 +83,7 @@ class Plan:
 
     @cached_property
     def left_by_dbt_alone(self) -> str | None:
-        """What `dbt retry` and the steps would leave wrong on this warehouse, and `apply` not."""
+        """What `dbt retry` and the steps would leave wrong on this warehouse, unlike `apply`."""
         ways = (self._workspace.way_of(model.node) for model in self)
         return left_by_dbt(list(ways), self._selection.graph.adapter.name)
 
@@ -253,8 +253,8 @@ class Plan:
 
     @cached_property
     def _tasks(self) -> tuple[Task, ...]:
-        owed = self._inherited.tasks if self._inherited else ()
-        replaced = {task.unique_id for task in owed if task.replaces_table}
+        pending = self._inherited.tasks if self._inherited else ()
+        replaced = {task.unique_id for task in pending if task.replaces_table}
         code, kinds = self.origin.start.code, (Kind.MICROBATCH, Kind.SEED)
         replaced |= {
             m.unique_id for m in self if code.replaces(m.unique_id) and m.node.kind in kinds
@@ -266,7 +266,7 @@ class Plan:
 
     @property
     def _job_launch(self) -> Launch:
-        """dbt's quick way to gate models on tests loses tests of several nodes below a source."""
+        """With `use_fast_test_edges`, dbt may not wait for a test that reads several nodes."""
         run = {task.unique_id for task in self._tasks}
         is_safe = all(len(test.parents) == 1 for test in self._tests if test.unique_id in run)
         return replace(self.launch, options={"use_fast_test_edges": is_safe, **self.launch.options})

@@ -1,4 +1,4 @@
-"""Plan again from a job: to take over what it left, or to bring it up to the project of today."""
+"""Plan again from a job: to take over its unfinished work, or to match the current project."""
 
 from __future__ import annotations
 
@@ -43,10 +43,10 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
         raise UnsafeJobError(
             f"the job in {folder.path} is unfinished, and is for another target or database. "
             f"Finish it with `{folder.command('apply', older.launch)}`, give this plan its own "
-            "--job-dir, or let it go with --discard-unfinished."
+            "--job-dir, or drop its work with --discard-unfinished."
         )
-    owed = work.moved.owed_beside([task for task in work.tasks if task.ranges])
-    left = amount_of(owed) if owed else f"comparing {counted(len(work.to_verify), 'model')}"
+    pending = work.moved.owed_beside([task for task in work.tasks if task.ranges])
+    left = amount_of(pending) if pending else f"comparing {counted(len(work.to_verify), 'model')}"
     say(f"note: this plan takes over what the last job left unfinished: {left}")
     selected = Selected(plan._selection, plan._tests, ())
     selected = widened(
@@ -64,7 +64,7 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
 
 
 def select_again(workspace: Workspace, job: Job) -> Selected:
-    """The job's selection as it is now. Its own tasks stay in, whatever has become of their tags."""
+    """The job's selection as it is now. Its own tasks stay selected, even if their tags have changed."""
     selected = Selected(Selection(workspace.graph, frozenset()), (), ())
     if job.scope.criteria:
         with suppress(RequestError):  # What it named may have been renamed.
@@ -79,7 +79,7 @@ def select_again(workspace: Workspace, job: Job) -> Selected:
 def start_again(workspace: Workspace, job: Job, as_of: datetime | None) -> Start:
     start = replace(job.moved.added_to(job.start), horizon=job.horizon_at(as_of))
     if any(id_ not in workspace.graph for id_ in start.causes):
-        # The node that changed is gone, so what it came to stands for the change.
+        # The node that changed no longer exists, so the job's tasks count as the change.
         start = Unfinished(job.tasks, start.horizon, start.unchanged).added_to(start)
     return in_project(start, workspace)
 
@@ -101,13 +101,13 @@ def replan(workspace: Workspace, job: Job, selected: Selected, start: Start) -> 
 
 
 def widened(workspace: Workspace, selected: Selected, unique_ids: Collection[str]) -> Selected:
-    """With those of these nodes and tests that the project still has."""
+    """Add these nodes and tests to the selection, if the project still has them."""
     graph = workspace.graph
     ids = selected.selection.ids.union(id_ for id_ in unique_ids if id_ in graph)
     tests = {test.unique_id: test for test in selected.tests}
-    owed = set(unique_ids)
+    wanted = set(unique_ids)
     tests.update(
-        (t.unique_id, replace(t, is_owed=True)) for t in workspace.tests if t.unique_id in owed
+        (t.unique_id, replace(t, is_owed=True)) for t in workspace.tests if t.unique_id in wanted
     )
     return Selected(Selection(graph, ids), tuple(tests.values()), selected.warnings)
 

@@ -1,4 +1,4 @@
-"""Settle a job's doubt: compare doubted batches with their SQL, and take what differs as changed."""
+"""Compare a job's doubted batches with their SQL, and treat those that differ as changed."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _HISTORY_IS_GONE = (
 class Settler:
     workspace: Workspace
     _just_built: dict[str, Ranges] = field(default_factory=dict)
-    """Batches whose parents have not been built since. They show whether a comparison is fair."""
+    """Batches that must equal their SQL by now. If one differs, the comparison is not reliable."""
     _narrowed: set[str] = field(default_factory=set)
 
     def saw_built(self, tasks: Sequence[Task]) -> None:
@@ -50,7 +50,7 @@ class Settler:
         return tuple(task for task in prepared.job.tasks if task.unique_id not in waiting)
 
     def narrow_next(self, job: Job, guessed: Collection[str]) -> Job:
-        """Take as built the batches that are right already, in the models that wait for nothing."""
+        """Compare the guessed models that wait for no other, and skip their batches that are right."""
         first = {
             self.workspace.graph[t.unique_id]: t.ranges
             for t in job.tasks
@@ -60,7 +60,7 @@ class Settler:
         for result in self._compare(first) if first else ():
             self._narrowed.add(result.node.unique_id)
             if not (result.only_in_sql or result.only_in_table):
-                built = _added(built, result.node.unique_id, result.covered - result.wrong)
+                built = joined(built, {result.node.unique_id: result.covered - result.wrong})
         return replace(job, built=built)
 
     def compare_next(self, job: Job) -> Job:
@@ -84,26 +84,26 @@ class Settler:
     def _with_result(self, job: Job, result: ModelAudit) -> Job:
         graph, id_ = self.workspace.graph, result.node.unique_id
         doubted = job.to_verify[id_]
-        compared = _added(job.compared, id_, doubted)
+        compared = joined(job.compared, {id_: doubted})
         if why := result.reason or self._why_not_trusted(result):
             say(f"note: {result.name} stays in doubt, as {why}")
             return replace(job, compared=compared)
         if result.node.kind is Kind.INCREMENTAL and not repair_of(graph, result.node, job.start):
-            settled = _added(job.start.settled, id_, doubted - result.wrong)
+            settled = joined(job.start.settled, {id_: doubted - result.wrong})
             return replace(job, start=replace(job.start, settled=settled), compared=compared)
         if result.curable and id_ not in self._just_built:
-            # One batch first, so that the next comparison has one that was just built.
+            # Rebuild one batch first. If it still differs, the comparison is not reliable.
             return _with_change(
                 job, id_, Ranges([next(result.node.batch_size.split(result.curable))])
             )
         if result.incurable:
             say(f"note: a rebuild cannot cure all of {result.name}, as {result.incurable_because}")
         start = replace(
-            job.start, settled=_added(job.start.settled, id_, doubted - result.incurable)
+            job.start, settled=joined(job.start.settled, {id_: doubted - result.incurable})
         )
-        suspect = _added(job.suspect, id_, result.incurable - doubted)
+        suspect = joined(job.suspect, {id_: result.incurable - doubted})
         job = replace(
-            job, start=start, compared=_added(compared, id_, result.incurable), suspect=suspect
+            job, start=start, compared=joined(compared, {id_: result.incurable}), suspect=suspect
         )
         return _with_change(job, id_, result.curable)
 
@@ -129,7 +129,3 @@ def _with_change(job: Job, unique_id: str, differing: Ranges) -> Job:
     causes = {**job.start.causes, unique_id: (*job.start.causes.get(unique_id, ()), cause)}
     built = {**job.built, unique_id: job.built.get(unique_id, NEVER) - differing}
     return replace(job, start=replace(job.start, causes=causes), built=built)
-
-
-def _added(known: Mapping[str, Ranges], unique_id: str, more: Ranges) -> Mapping[str, Ranges]:
-    return joined(known, {unique_id: more})

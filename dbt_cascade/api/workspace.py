@@ -1,4 +1,4 @@
-"""All that is known of a loaded project: its settings, its graph, and its selections so far."""
+"""A loaded project: its settings, its graph, and its selections so far."""
 
 from __future__ import annotations
 
@@ -152,7 +152,7 @@ class Workspace:
         return self._findings[node]
 
     def all_findings(self, node: Node) -> list[Finding]:
-        """With those on its `repair`, which a plan weighs against `--repair` for itself."""
+        """Including the findings on its `repair`. A plan checks those itself, as `--repair` counts."""
         return [*self.findings(node), *repair_findings(self.graph, node)]
 
     def way_of(self, node: Node) -> ways.Way:

@@ -1,4 +1,4 @@
-"""From a selection and a start to the outcome."""
+"""Work out the outcome of a change for a selection: its work, stale ranges and warnings."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def cascade(
     warnings = (
         *start.warnings,
         *faults,
-        # A catch-up looks at the tables for that, and names only the rows that are there.
+        # A catch-up checks the tables, and warns only if they have rows before `begin`.
         *(() if start.source == "catch_up" else _cut_by_begin(selection, changes)),
         *expanded_windows(batched, start.asked.duration, max_days),
     )
@@ -147,7 +147,7 @@ def _refuse_too_many_batches(models: tuple[PlannedModel, ...]) -> None:
 
 
 def _cut_by_begin(selection: Selection, changes: Mapping[str, Change]) -> Iterator[PlanWarning]:
-    """Where the change itself is that early. A lookahead from the first batch always reaches there."""
+    """Warn only if the change itself is before `begin`, and not if only a lookahead reaches there."""
     for id_, change in changes.items():
         if not change.before_begin or id_ not in selection.ids:
             continue

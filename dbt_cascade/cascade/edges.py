@@ -62,11 +62,11 @@ class Doubt:
 class Edge:
     verdict: Verdict
     basis: str
-    """What the verdict rests on, in a few words. Empty where `relation` says it all."""
+    """The reason for the verdict, in a few words. Empty if `relation` explains it."""
     relation: Relation = NO_TIME
     """What is proved, or the best guess."""
     declared: Reach | None = None
-    """What `meta.zhao` gives, which is followed as well."""
+    """The window in `meta.zhao`. The plan follows it as well as `relation`."""
     doubt: Doubt | None = None
     reads: tuple[Read, ...] = ()
     needs_window: Read | None = None
@@ -90,7 +90,7 @@ class Edge:
         return output if self.doubt and not read else read
 
     def may_affect(self, change: Ranges) -> Ranges:
-        """What is followed, and what is in doubt."""
+        """The dates that the plan rebuilds, together with those in doubt."""
         doubted = self.doubt.limit.affected_by(change) if self.doubt else NEVER
         return self.affected_by(change) | doubted
 

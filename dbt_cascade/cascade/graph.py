@@ -1,4 +1,4 @@
-"""The little that the cascade needs to know of a dbt project."""
+"""What the cascade needs to know about a dbt project."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class DbtTest:
     parents: tuple[str, ...]
     is_unit_test: bool = False
     is_owed: bool = False
-    """Whether it is in a job already, and so runs even if nothing that it reads is built."""
+    """Whether it is pending in a job, and so runs even if nothing that it reads is built."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ class Graph:
         except CycleError as error:
             cycle = " -> ".join(by_id[id_].name for id_ in error.args[1])
             raise ProjectError(
-                f"models read each other in a cycle: {cycle}. Remove one ref."
+                f"models read each other in a cycle: {cycle}. Remove one of those refs."
             ) from None
         self.source = source or model_sql.SqlSource()
         self.adapter = adapter or Adapter()
@@ -191,7 +191,7 @@ class Graph:
         return found
 
     def nearest_above(self, among: Collection[str]) -> Mapping[str, tuple[str, ...]]:
-        """For every node, the first of `among` on each path upward."""
+        """For every node, the nearest nodes of `among` on each path upstream."""
         nearest: dict[str, tuple[str, ...]] = {}
         for node in self:
             found = (

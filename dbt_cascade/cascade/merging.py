@@ -35,7 +35,7 @@ def batches_per_query(graph: Graph, node: Node, ranges: Ranges, pace: Pace) -> i
 
 
 def most_batches(graph: Graph, node: Node) -> int:
-    """The most that may be merged: as `merge_batches` says, or as is proved to change no row."""
+    """The most batches in one query: `merge_batches`, or more than one if that is proved safe."""
     if node.is_cumulative:
         return 1
     if node.declaration.merge_batches:
@@ -50,7 +50,7 @@ def _gives_same_rows(graph: Graph, node: Node) -> bool:
     return (
         column is not None
         and column.to_event_time.limit.stays_within(node.batch_size)
-        # Else the first batch, or some others, have SQL of their own.
+        # Several queries mean that the SQL differs between batches.
         and len(graph.sql(node).queries) == 1
         and merge_safety(graph, node).verdict == "safe"
     )

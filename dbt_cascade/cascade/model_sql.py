@@ -36,7 +36,7 @@ class Query(NamedTuple):
     inputs: tuple[tuple[int, Way], ...]
     """The position of each parent that it names, and the way in which it reads that."""
     hides_bounds: bool = False
-    """It is the query of one batch only, as the SQL follows the batch in a way that has no rule."""
+    """Whether this is the query of one batch only, as no rule explains how the SQL uses the batch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class VarBounds(NamedTuple):
 
 
 class SqlSource:
-    """Gives the cascade each model's SQL. This one has none: project/ has the one that reads it."""
+    """Gives the cascade each model's SQL. This base class has none, and `SqlReader` reads it."""
 
     has_our_macros = True
 
@@ -105,7 +105,7 @@ class SqlSource:
         return TimeColumn(event_time.lower())
 
     def remember(self, kind: str, node: Node, compute: Callable[[], Any], *inputs: object) -> Any:
-        """The JSON that `compute` makes of the node's text and `inputs`, perhaps in an earlier run."""
+        """The JSON that `compute` returns. It may be cached, by the node's text and `inputs`."""
         return compute()
 
     def save(self) -> None:

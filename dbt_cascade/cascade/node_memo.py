@@ -1,4 +1,4 @@
-"""A value for each node that rests on those of its neighbours, worked out when it is asked for."""
+"""A value for each node that depends on the values of other nodes, computed on first use."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class NodeMemo(dict[Node, Value]):
-    """`compute(node)` runs after it has for all that `needs(node)`, however long the chain."""
+    """It computes the values of `needs(node)` first, without recursion, as chains can be long."""
 
     def __init__(
         self, needs: Callable[[Node], Iterable[Node]], compute: Callable[[Node], Value]

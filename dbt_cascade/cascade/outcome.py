@@ -107,7 +107,7 @@ class PlannedModel(NodeRanges):
 
     @property
     def is_run(self) -> bool:
-        """Whether the job and the steps hold it."""
+        """Whether it is part of the job and the steps."""
         if self.node.kind is Kind.INCREMENTAL:
             return self.moves_forward or self.repair is not None
         return self.node.kind not in (Kind.EPHEMERAL, Kind.FULL_REFRESH)
@@ -135,11 +135,11 @@ class Stale(NodeRanges):
     command: str | None = None
     """The dbt command in those words, if there is one."""
     doubt: Doubt | None = None
-    """The unsure edge for which it may be stale."""
+    """The unsure edge that may have made it stale."""
 
     @property
     def is_doubt(self) -> bool:
-        """Whether it only may be stale."""
+        """Whether it may be stale, rather than is known to be."""
         return self.reason in ("time_link_assumed", "edited")
 
 
@@ -159,9 +159,9 @@ class Outcome:
     stale: tuple[Stale, ...] = ()
     warnings: tuple[PlanWarning, ...] = ()
     can_run: bool = True
-    """False where the dates are only there to be compared with."""
+    """False for `--compat zhao`, whose dates are only for comparison."""
     unplanned: tuple[Unplanned, ...] = ()
     passes_horizon: bool = False
     """Whether the change may reach batches that have not begun yet."""
     before_begin: RangesById = field(default_factory=dict)
-    """What it reaches where dbt builds nothing. Only the tables show whether they have rows there."""
+    """The changed dates before each model's `begin`. Only its table shows if it has rows there."""

@@ -51,7 +51,7 @@ class Selection:
         return layers
 
     def trusts(self, node: Node, start: Start) -> bool:
-        """A daily plan takes the unselected models above it to have had their own run."""
+        """A daily plan assumes that the unselected models upstream have had their own run."""
         id_ = node.unique_id
         return start.is_daily and id_ not in self.ids and id_ in self.above and not self.layers[id_]
 
@@ -75,7 +75,7 @@ class Start:
     note: str | None = None
     warnings: list[PlanWarning] = field(default_factory=list)
     unchanged: frozenset[str] = frozenset()
-    """Nodes that the request rebuilds without taking that as a change, such as a lookup seed."""
+    """Nodes that are rebuilt but do not count as changed, such as a seed with no event_time."""
     settled: Mapping[str, Ranges] = field(default_factory=dict)
     """Doubted batches that were compared with their SQL. Those that differed are in `causes`."""
     repairs: Mapping[str, Method] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Start:
     unfinished_since: datetime | None = None
     """Where the new dates of an earlier run began, if it did not finish. They are still new."""
     first_new_dates: Mapping[str, datetime] = field(default_factory=dict)
-    """Where a plain run goes on, for incremental models whose last row is known."""
+    """The date from which a plain run continues, for incremental models whose last row is known."""
     code: CodeChange = field(default_factory=CodeChange)
 
     @property
@@ -97,7 +97,7 @@ class Start:
         return self.source == "catch_up" or bool(self.code.rewrites)
 
     def corrections(self, unique_id: str) -> Ranges:
-        """What it gives the node for another reason than that time has passed."""
+        """The node's changed dates, without those that are only due to time passing."""
         causes = () if unique_id in self.unchanged else self.causes.get(unique_id, ())
         by_the_clock = SINCE_LAST_RUN, _YESTERDAY, _OWN_LOOKBACK
         return union(c.ranges for c in causes if not str(c.setting).startswith(by_the_clock))
@@ -109,11 +109,11 @@ class Start:
         return replace(self, causes=causes, warnings=[*self.warnings, *found.warnings])
 
     def today(self, now: datetime) -> datetime:
-        """For `days_back`. The SQL counts from the real date, and a later one only rebuilds more."""
+        """For `days_back`. The SQL counts from the real date, and a later date only rebuilds more."""
         return Grain.DAY.floor(max(now, self.horizon - SECOND))
 
     def is_new_day_for(self, node: Node) -> bool:
-        """A daily plan may also take over older work, or create a table: those are corrections."""
+        """Whether the node only gets new dates. Older work that is taken over is a correction."""
         if not self.is_daily:
             return False
         first_new = Grain.DAY.floor(min(self.asked.start, self.unfinished_since or DUSK))
@@ -168,7 +168,7 @@ def from_changes(
         causes[id_] = (Cause(None, ranges, NAMED), *causes.get(id_, ()))
         node = selection.graph[id_]
         if id_ not in selection.ids and node.is_model:
-            message = "it is outside the selection, so it is taken as rebuilt already"
+            message = "it is outside the selection, so the plan assumes that it is rebuilt already"
             warnings.append(PlanWarning(node.name, message, "changed_not_selected"))
     asked = union(cause.ranges for given in causes.values() for cause in given)
     horizon = max(
@@ -229,7 +229,7 @@ def from_anchor(selection: Selection, anchor: Node, dates: Window, as_of: dateti
 
 
 def _with_lookup_seeds(start: Start, graph: Graph) -> Start:
-    """A seed with no event_time is reloaded, but dates do not make it count as changed."""
+    """A seed with no event_time is reloaded but not treated as changed."""
     seeds = (graph[id_] for id_ in start.causes if graph[id_].kind is Kind.SEED)
     undated = (
         seed for seed in seeds if not seed.event_time and not seed.declaration.speaks_of_time

@@ -75,7 +75,7 @@ class _Case:
         return Edge("declared", str(reach), relation, reach, None, reads, cut_short)
 
     def _by_sql(self, reads: tuple[Read, ...]) -> tuple[Relation, Doubt | None]:
-        """What the reads that dbt does not filter give."""
+        """The relation and the doubt that follow from the reads that dbt does not filter."""
         node, column = self.node, self.column
         whole = [read for read in reads if read.way is Way.WHOLE]
         if column and node.runs_in_batches:

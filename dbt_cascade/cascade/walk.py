@@ -15,20 +15,20 @@ class Change(NamedTuple):
     """What happens to one node that the change reaches."""
 
     given: Ranges
-    """What the request itself gave it."""
+    """The dates that the request itself names for the node."""
     affected: Ranges
     """What its parents' changes reach. A pinned node may get less."""
     ranges: Ranges
     """What is rebuilt, or would be if the node were selected."""
     because: tuple[Cause, ...]
     handed_on: Ranges
-    """What its readers follow."""
+    """What counts as changed for the models downstream."""
     is_new_day: bool = False
-    """Whether it only comes of a daily plan's new dates, and of no correction of older ones."""
+    """Whether it is due only to a daily plan's new dates, and to no correction of older ones."""
     passes_horizon: bool = False
-    """Whether a later horizon could give it more."""
+    """Whether the change would reach more dates with a later horizon."""
     rewritten: Ranges = NEVER
-    """What a change of code gives it. That is part of `affected`, and is not handed on."""
+    """What a change of code gives it. That is part of `affected`, but not of `passed_on`."""
     before_begin: Ranges = NEVER
     """What it reaches before a microbatch model's `begin`, where dbt builds nothing."""
 
@@ -55,7 +55,7 @@ def walk(graph: Graph, start: Start) -> dict[str, Change]:
 
 
 def follow(graph: Graph, node: Node, parent: Node, change: Change, start: Start) -> Ranges:
-    """The node's dates that the plan takes to differ after the parent's `change`."""
+    """The node's dates that count as changed after the parent's `change`."""
     edge = graph.edge(node, parent)
     if change.is_new_day and edge.is_open_ended and graph.dimensions.moves_on(node, parent):
         return start.asked
@@ -81,7 +81,7 @@ def _change(
     asked = union(cause.ranges for cause in own) if own else NEVER
     passes = node.is_cumulative or any(r and r.end > start.horizon for r in (asked, affected))
     early = _before_begin(node, asked | affected)
-    # To rebuild all of a history whose sources have expired would delete it.
+    # If its old upstream data has expired, rebuilding all its history would delete that history.
     is_spared = node.keeps_history and start.is_found_unasked and affected == ALWAYS
     given, affected = spread(node, asked, start), spread(node, affected, start)
     if (is_spared or node.unique_id in start.pinned) and node.kind is Kind.MICROBATCH:

@@ -1,4 +1,4 @@
-"""A job: the change that was planned, the work that it comes to, and what is done of that."""
+"""A job: the change that was planned, the work that it needs, and how much of that is done."""
 
 from __future__ import annotations
 
@@ -44,22 +44,22 @@ class Unfinished:
     """What an earlier job left, for a new plan to take over."""
 
     tasks: tuple[Task, ...]
-    """One with no ranges has nothing left of its own, but stands below one that has."""
+    """A task with no ranges has no work of its own, but is downstream of a task that has."""
     horizon: datetime
     unchanged: frozenset[str] = frozenset()
     to_verify: Mapping[str, Ranges] = field(default_factory=dict)
     moved: Moved = field(default_factory=Moved)
     code: CodeChange = field(default_factory=CodeChange)
-    """The part of the tasks that comes of changed code, and so is not handed on."""
+    """The work that is due to changed code. It does not count as a change downstream."""
 
     def added_to(self, start: Start) -> Start:
-        owed = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
+        pending = {task.unique_id: task.ranges for task in self.tasks if not task.is_test}
         causes = dict(start.causes)
-        for id_, ranges in owed.items():
+        for id_, ranges in pending.items():
             if ranges and id_ not in self.code.rewrites:
                 cause = Cause(None, ranges, "left unfinished by an earlier job")
                 causes[id_] = (*causes.get(id_, ()), cause)
-        changed = (start.causes.keys() - start.unchanged) | (owed.keys() - self.unchanged)
+        changed = (start.causes.keys() - start.unchanged) | (pending.keys() - self.unchanged)
         repairs = {t.unique_id: t.repair.method for t in self.tasks if t.repair}
         return replace(
             start,
@@ -96,14 +96,13 @@ class Job:
     to_verify: Mapping[str, Ranges] = field(default_factory=dict)
     """Doubted batches that `apply` has yet to compare with their SQL."""
     compared: Mapping[str, Ranges] = field(default_factory=dict)
-    """Those that it has tried. The ones that this settled are in `start`."""
+    """Doubted batches that it has tried to compare. `start.settled` has those with a result."""
     suspect: Mapping[str, Ranges] = field(default_factory=dict)
-    """Batches that are in doubt apart from the change, such as those of an earlier job."""
+    """Batches that are in doubt for another reason, such as an earlier job."""
     moved: Moved = field(default_factory=Moved)
-    """What its own writes have changed besides, and is yet to be planned."""
-
+    """Other batches that its writes have changed, and that are not planned yet."""
     unrepaired: frozenset[str] = frozenset()
-    """The ordinary incremental models whose old dates it was to leave as they are."""
+    """The ordinary incremental models whose old dates the plan did not rebuild."""
     catch_up: CatchUp | None = None
 
     @cached_property
@@ -112,8 +111,13 @@ class Job:
         identity = f"{self.created_at.isoformat()} {[task.unique_id for task in self.tasks]}"
         return MARK_PREFIX + hashlib.sha256(identity.encode()).hexdigest()[:16]
 
+    @property
+    def defers(self) -> bool:
+        """Whether dbt runs with `--defer`."""
+        return bool(self.launch.options.get("defer"))
+
     def horizon_at(self, as_of: datetime | None) -> datetime:
-        """It never moves back, and the daily default stops at the last complete day."""
+        """The horizon never moves back, and the daily default stops at the last complete day."""
         if as_of is None:
             return self.start.horizon
         ends_at_midnight = self.start.source == "default_yesterday"

@@ -63,7 +63,7 @@ def to_document(job: Job) -> Document:
 
 
 def from_document(document: Document) -> Job:
-    """Its paths are yet to be placed, with `launch.at`."""
+    """Its paths are relative until `launch.at` is called."""
     if document["format_version"] > FORMAT_VERSION:
         raise ResumeError("a newer dbt_cascade wrote this job. Upgrade dbt-cascade.")
     if document["format_version"] == 1:
@@ -108,7 +108,7 @@ def _moved(document: Document) -> Moved:
 
 
 def _from_format_1(document: Document) -> Job:
-    """It kept no change, so its batches stand for that. Models built whole just run."""
+    """Format 1 did not store the change, so its batches count as the change."""
     tasks = tuple(_task({**each, "kind": _kind_in_format_1(each)}) for each in document["tasks"])
     later = {each["unique_id"]: each.get("past_horizon", []) for each in document["tasks"]}
     past_horizon = ranges_by_id(later)

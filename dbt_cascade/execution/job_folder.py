@@ -36,7 +36,7 @@ _HEAD_LENGTH = 1 << 18
 class JobFolder:
     path: Path
     project_dir: StrPath | None = None
-    """Where the user has named it."""
+    """Set if the user has named the project's folder."""
 
     @classmethod
     def find(cls, job_dir: StrPath | None, project_dir: StrPath | None) -> JobFolder:
@@ -92,7 +92,7 @@ class JobFolder:
             job = from_document(document)
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ResumeError(
-                f"{self.file} is not a whole dbt_cascade job ({error!r}). "
+                f"{self.file} is damaged, or is not a dbt_cascade job ({error!r}). "
                 "Plan again, with --discard-unfinished."
             ) from None
         root = self._project(document.get("project", job.launch.project_dir))
@@ -115,7 +115,7 @@ class JobFolder:
         )
 
     def replace_job(self, job: Job) -> None:
-        """Write a new plan's job. The journal was of the one before."""
+        """Write a new plan's job, and delete the journal of the previous job."""
         self.write(job)
         self._journal_file.unlink(missing_ok=True)
 
@@ -126,14 +126,14 @@ class JobFolder:
         return Journal(self._journal_file, job.mark)
 
     def history(self, job: Job) -> History:
-        """The journal, and dbt's results where they are of a run that the journal lacks."""
+        """The journal, together with dbt's results if they come from a run that the journal lacks."""
         history = self.journal(job).read()
         with suppress(ResumeError):
             add_results(history, Path(job.launch.results_path), job)
         return history
 
     def unfinished_work(self, now: datetime) -> tuple[Job, Unfinished] | None:
-        """What a started job has left. One that was never started owes only what it took over."""
+        """What a started job has left. A job that never started has left only what it took over."""
         if not self.holds_job() or self._is_untouched():
             return None
         try:

@@ -1,4 +1,4 @@
-"""Ranges as they stand in the files that we keep: pairs of timestamps."""
+"""Ranges as the job and the state file store them: pairs of timestamps."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from dbt_cascade.time.ranges import Ranges, union
 from dbt_cascade.time.text import timestamp
 
 OURS = "dbt_cascade"
-"""The key in `args` under which the job itself stands. dbt passes over it."""
+"""The key in `args` that holds the job itself. dbt ignores it."""
 
 # Results are joined as text, because they are most of a job and nearly all alike.
 _SKIPPED = json.dumps(node_result("skipped")).removesuffix("}")
@@ -64,7 +64,7 @@ def _unfinished(task: Task) -> str:
 
 @lru_cache(maxsize=64)
 def _batch_results(grain: Grain, ranges: Ranges, batches_per_query: int) -> str:
-    """Models near each other often share it."""
+    """Cached, as models that are near each other often have the same batches."""
     # dbt ignores `failed` unless some batch succeeded. One of no length will do.
     instant = ranges.start.isoformat()
     failed = pairs(grain.split(ranges, batches_per_query))

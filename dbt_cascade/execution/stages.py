@@ -14,7 +14,7 @@ from dbt_cascade.execution.tasks import Task, TaskKind
 from dbt_cascade.time.ranges import NEVER, Ranges, Window
 
 MOST_QUERIES = 400
-"""For one model in one stage, since each of its batches costs dbt more as the list grows."""
+"""The limit for one model in one stage. dbt gets slower for each batch as the list grows."""
 _PIECES = 8
 """A merged query that fails is cut into this many. Halves would take many more stages."""
 
@@ -125,7 +125,7 @@ class _Pending:
         return list(grain.split(Ranges([query]), -(-count // _PIECES))) if count > 1 else []
 
     def _is_hopeless(self, built: Ranges) -> bool:
-        """dbt skips a model's other batches once the first has failed. A merged model tries on."""
+        """dbt skips a model's other batches once the first has failed. A merged model keeps trying."""
         if self.task.is_cumulative:
             return self.has_failed
         chances = 1 if self.task.batches_per_query == 1 else _PIECES if built else 2
@@ -133,7 +133,7 @@ class _Pending:
 
 
 def _next_stage(waiting: Mapping[str, _Pending], failed: set[str]) -> Stage:
-    """All that needs no vars of its own goes first, so that more repairs can share a stage."""
+    """Work that needs no vars of its own goes first, so that more repairs can share a stage."""
     ready = (
         pending.next_part
         for pending in waiting.values()
@@ -157,7 +157,7 @@ def _next_stage(waiting: Mapping[str, _Pending], failed: set[str]) -> Stage:
                 stage[id_] = part
         if id_ not in stage or not pending.ends_in_next_part:
             unready.add(id_)
-    # What may remain is a unit test whose model an earlier run has built.
+    # All that can remain is a unit test whose model an earlier run has built.
     return tuple(stage.values()) or tuple(
         Part(pending.task)
         for pending in waiting.values()

@@ -56,7 +56,7 @@ _STAGE = attrgetter("stage")
 
 
 class Replacing(NamedTuple):
-    """What the operation for `repair: replace` must be told of a model."""
+    """What the operation for `repair: replace` needs to know about a model."""
 
     event_time: str
     vars: Mapping[str, Any]
@@ -114,7 +114,7 @@ def _settings(task: Task, today: datetime) -> list[_Setting]:
 def _place(
     setting: _Setting, before: set[_Group], is_test: bool, follows_itself: bool
 ) -> tuple[int, _Setting]:
-    """Join the last thing waited for if its setting suits, since dbt keeps order within a step."""
+    """Join the last group that the task waits for if its setting fits: dbt keeps order in a step."""
     if not before:
         return 0, setting
     last = max(before, key=_STAGE)

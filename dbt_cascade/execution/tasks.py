@@ -39,7 +39,7 @@ class Task:
     batches_per_query: int = 1
     is_cumulative: bool = False
     replaces_table: bool = False
-    """Whether it is to make a new table: with its first batch, or as a seed with other columns."""
+    """Whether it creates a new table: with its first batch, or for a seed whose columns changed."""
     repair: Repair | None = None
     """Set where the kind is `REPAIR`."""
     moves_forward_first: bool = False
@@ -129,7 +129,7 @@ def amount_of(tasks: Sequence[Task]) -> str:
 
 
 def most_at_once(tasks: Sequence[Task], among: set[str]) -> int:
-    """An upper bound on how many of `among` can be running together: one to a chain of tasks."""
+    """An upper bound on how many of `among` can be running together: one in each chain of tasks."""
     chain_ends: dict[str, str] = {}
     chains = set()
     for task in (task for task in tasks if not task.is_test):

@@ -79,7 +79,7 @@ def _days(
     batches_per_query: int,
     ends: tuple[datetime, datetime] | None,
 ) -> float:
-    """A read with no bound is taken to stop at `ends`."""
+    """The days that the queries for `ranges` read. A read with no bound stops at `ends`."""
     if relation == SAME:
         return ranges.duration / _DAY
     if relation.is_alike_for_all(grain):

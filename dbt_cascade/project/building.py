@@ -1,4 +1,4 @@
-"""Hand work to `dbt build`, on the manifest that is parsed already. This writes to the warehouse."""
+"""Run `dbt build` on the manifest that is parsed already. This writes to the warehouse."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from dbt_cascade.files import write_whole
 
 
 def digest(*inputs: object) -> str:
-    """Only this is stored of an input, so a cache holds no var, target or environment value."""
+    """Inputs are stored only as this hash, so a cache holds no var, target or environment value."""
     return blake2b(repr(inputs).encode(errors="backslashreplace"), digest_size=12).hexdigest()
 
 

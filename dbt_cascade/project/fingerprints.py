@@ -1,4 +1,4 @@
-"""Tell whether a node was edited, or moved to another schema, since a plan was made."""
+"""Detect whether a node was edited, or moved to another schema, since a plan was made."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def _own_parts(node: Any) -> tuple[object, ...]:
 
 
 def without_comments(text: str) -> str:
-    """And without layout, to compare by. Spaces inside quotes count."""
+    """The text without comments and layout, for comparing. Spaces inside quotes are kept."""
     has_comment = "--" in text or "/*" in text or "{#" in text
     text = _COMMENT.sub(lambda match: match[1] or " ", text) if has_comment else text
     spaced = (quoted for quoted in _QUOTED.findall(text) if "  " in quoted or "\t" in quoted)

@@ -41,7 +41,7 @@ _NOT_MODELS = {
     "function": Kind.SOURCE,
 }
 _GRAINS = {grain.word: grain for grain in (Grain.HOUR, Grain.DAY, Grain.MONTH, Grain.YEAR)}
-# What a model with an invalid block may read, for all that we know.
+# A model with an invalid meta.zhao is assumed to read all dates.
 _READS_EVERYTHING = Declaration(Reach(Side("all"), Side("all")), is_written=True)
 _BATCH = re.compile(r"event_time_(start|end)|\.batch\b|\b(in_batch|window_start|window_end)\b")
 _WRITES = re.compile(r"get_incremental_microbatch_sql$|^materialization_incremental_")
@@ -125,7 +125,7 @@ class GraphReader:
         return follows_batch or "partitions" in config._extra or self._overrides_writes
 
     def _may_use_batch(self, hook: str) -> bool:
-        """A hook runs in the first or the last batch only, and so would see other bounds."""
+        """A hook runs only in the first or the last batch, so merging batches changes its bounds."""
         return any(_BATCH.search(text) for text in self._macro_texts.with_called(hook))
 
     @cached_property

@@ -53,7 +53,7 @@ class DbtProject:
 
     @property
     def cache_dir(self) -> Path | None:
-        """Where we keep what we have worked out, for the next run."""
+        """The folder of our caches and timings, unless it is inside the `--state` folder."""
         return None if _holds_state(self.options, self.target_dir) else self.target_dir / "zhao"
 
     @property
@@ -169,7 +169,7 @@ def _read_manifest(path: Path) -> Manifest:
     try:
         written = WritableManifest.read_and_check_versions(str(path))
         return Manifest.from_writable_manifest(written)
-    except Exception as error:  # dbt lets errors of every type out of a broken file.
+    except Exception as error:  # dbt raises errors of any type for a broken file.
         raise ProjectError(
             f"{path} is not a manifest that dbt can read. Write it again with `dbt parse`, or "
             f"leave out the option that names it. ({explain(error)[:300]})"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Parent(NamedTuple):
     table: Table
     key: str
-    """All of it that the rendering and the reading of a child rest on."""
+    """Everything about the parent that the reading of a downstream model depends on."""
 
 
 class ParentTables:
@@ -72,7 +72,7 @@ def batch_filtered(graph: Graph, node: Node, parent: Node, table: Table, way: Wa
 
 
 def _declared_dates(dbt_node: Any) -> set[str]:
-    """dbt holds to a seed's `column_types` and an enforced contract. A source is taken at its word."""
+    """dbt enforces a seed's `column_types` and a contract. A source's types are trusted."""
     config = getattr(dbt_node, "config", None)
     types = getattr(config, "column_types", None) or {}
     is_source = getattr(dbt_node, "resource_type", None) == "source"

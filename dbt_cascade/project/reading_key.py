@@ -1,4 +1,4 @@
-"""All that any model's reading may rest on, other than the model and its parents."""
+"""The cache key for everything that a reading depends on, except the model and its parents."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _modules(*names: str) -> list[Path]:
 
 
 def _stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
-    """Files tell a new version without importing it, and tell an edit to a checkout too."""
+    """Sizes and times of files reveal an upgrade or an edit, with no need to import them."""
     found = ((path.name, path.stat()) for path in paths if path.suffix != ".pyc")
     return sorted((name, status.st_size, status.st_mtime_ns) for name, status in found)
 

@@ -9,7 +9,7 @@ RESULTS_SCHEMA = "https://schemas.getdbt.com/dbt/run-results/v6.json"
 
 
 def node_result(status: str) -> dict[str, Any]:
-    """The least that dbt takes as an entry of run_results.json, but for its `unique_id`."""
+    """The smallest entry of run_results.json that dbt accepts, without its `unique_id`."""
     unset = ("message", "failures", "compiled", "compiled_code", "relation_name")
     empty = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
     return {"status": status, **dict.fromkeys(unset), **empty}

@@ -52,7 +52,7 @@ _FIXES = {
 
 @contextmanager
 def as_guest() -> Iterator[None]:
-    """Take our turn with dbt, and put back what importing and calling it change."""
+    """Wait until no other thread uses dbt, and afterwards restore the globals that dbt changes."""
     with _TURNS:
         root = logging.getLogger()
         had_handlers = bool(root.handlers)
@@ -63,7 +63,7 @@ def as_guest() -> Iterator[None]:
         try:
             yield
         finally:
-            for name in set(os.environ) - variables:  # dbt 1.12 loads .env for good.
+            for name in set(os.environ) - variables:  # dbt 1.12 loads .env and never unsets it.
                 del os.environ[name]
             if not had_handlers:  # Its telemetry library calls basicConfig on import.
                 root.handlers.clear()
@@ -75,7 +75,7 @@ def as_guest() -> Iterator[None]:
 @contextmanager
 def collecting_garbage() -> Iterator[None]:
     """Unlike a parse, each batch leaves all that it made as garbage. Call it inside `as_guest`."""
-    if not gc.get_freeze_count():  # Else the host has frozen objects, which must stay so.
+    if not gc.get_freeze_count():  # Objects that the host program froze must stay frozen.
         gc.freeze()  # Thawing makes all objects old, so that young collections pass over them.
         gc.unfreeze()
     gc.set_threshold(*_COLLECTIONS_IN_A_RUN)

@@ -1,4 +1,4 @@
-"""Selection is dbt's own: ask `dbt ls`."""
+"""Select nodes by asking `dbt ls`."""
 
 from __future__ import annotations
 

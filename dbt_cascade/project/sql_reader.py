@@ -9,29 +9,27 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.model_sql import (
-    PLACEHOLDER,
     THIS,
     ModelSql,
-    Query,
     SqlSource,
     TimeColumn,
     VarBounds,
     Way,
 )
 from dbt_cascade.cascade.repair import EPOCH, Repair, Var
+from dbt_cascade.project import stored_sql
 from dbt_cascade.project.cache import Cache, digest
 from dbt_cascade.project.graphing import PACKAGE
 from dbt_cascade.project.macro_texts import MacroTexts
 from dbt_cascade.project.parent_tables import ParentTables, batch_filtered
 from dbt_cascade.project.reading_key import project_key
-from dbt_cascade.project.secrets import scrub
 from dbt_cascade.sql import Table, from_json, read_query, to_json
 from dbt_cascade.time.ranges import ALWAYS
 
@@ -48,7 +46,7 @@ _PLAIN_NAME = re.compile(r"\w+")
 
 
 class SqlReader(SqlSource):
-    """Make it while `config` is the one that dbt has loaded. From then on it needs no global state.
+    """Create it while dbt has `config` loaded. After that it needs none of dbt's global state.
 
     It calls no dbt command, so it also works inside one. With no `cache_folder` it writes nothing.
     """
@@ -83,7 +81,7 @@ class SqlReader(SqlSource):
         )
         with self._turns:
             text = self._if_unchanged(node, key) or self._read(graph, node, key)
-        return _from_text(text)
+        return stored_sql.from_text(text)
 
     def texts(self, graph: Graph, node: Node) -> Iterator[str]:
         model: Any = self._manifest.nodes[node.unique_id]
@@ -201,29 +199,21 @@ class SqlReader(SqlSource):
         id_, statements = node.unique_id, rendering.statements
         sql_key = digest(key, statements, rendering.problem, sorted(rendering.read_by_name))
         text = self._cache.get("read", id_, sql_key)
-        text = text or json.dumps(self._as_json(graph, node, rendering), separators=(",", ":"))
+        text = text or stored_sql.to_text(
+            node, rendering, self._adapter.type(), partial(self.inputs, graph, node)
+        )
         self._cache.put("read", id_, sql_key, text)
-        # SQL that follows the clock, or dbt's graph, is rendered every time.
+        # SQL that depends on the clock or on dbt's graph is rendered every time.
         stamp = self._env_stamp(sorted(rendering.env_vars))
         self._cache.put("rendered", id_, key if rendering.is_steady else "", stamp)
         return text
-
-    def _as_json(self, graph: Graph, node: Node, rendering: Rendering) -> list[Any]:
-        queries = []
-        for statement in rendering.statements:
-            inputs = self.inputs(graph, node, statement.sql)
-            reading = _read_once(scrub(statement.sql), self._adapter.type(), tuple(inputs.items()))
-            ways = [(int(at), way) for name in inputs for way, at in PLACEHOLDER.findall(name)]
-            queries.append([reading, ways, statement.hides_bounds])
-        reads_itself = node.runs_in_batches and any(THIS in s.sql for s in rendering.statements)
-        return [queries, rendering.problem, sorted(rendering.read_by_name), reads_itself]
 
     def _find_event_column(self, event_time: str) -> TimeColumn:
         if not _PLAIN_NAME.fullmatch(event_time):
             sql = f"select {event_time} as event_time from stored"
             with self._turns:
                 text = self._cache.get("event_time", event_time) or json.dumps(
-                    _read_once(sql, self._adapter.type(), (("stored", Table()),))
+                    to_json(read_query(sql, self._adapter.type(), {"stored": Table()}))
                 )
                 self._cache.put("event_time", event_time, "", text)
             reading = from_json(json.loads(text))
@@ -234,26 +224,6 @@ class SqlReader(SqlSource):
 
 
 def _spare_vars(node: Node) -> dict[str, Any]:
-    """A model may demand the vars of its repair. Which dates they hold is of no matter here."""
+    """A model may require the vars of its repair. Their dates do not matter here."""
     repair = node.declaration.repair
     return dict(repair.wide_values(ALWAYS, EPOCH)) if repair else {}
-
-
-@lru_cache(maxsize=256)
-def _read_once(sql: str, dialect: str, tables: tuple[tuple[str, Table], ...]) -> dict[str, Any]:
-    """Models that one macro writes often differ only in their parents, which have no names here."""
-    return to_json(read_query(sql, dialect, dict(tables)))
-
-
-@lru_cache(maxsize=256)
-def _from_text(text: str) -> ModelSql:
-    queries, problem, read_by_name, reads_itself = json.loads(text)
-    return ModelSql(
-        tuple(
-            Query(from_json(reading), tuple((at, Way(way)) for at, way in inputs), hides_bounds)
-            for reading, inputs, hides_bounds in queries
-        ),
-        problem,
-        frozenset(read_by_name),
-        reads_itself,
-    )

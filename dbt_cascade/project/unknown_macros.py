@@ -42,7 +42,7 @@ class UnknownMacros:
                 yield self._problem(call)
 
     def _is_suspect(self, text: str) -> bool:
-        """Spares most models a parse. It also matches SQL, which the parse then rules out."""
+        """A quick test that saves most models a parse. The parse rules out matches in plain SQL."""
         calls = set(_DOTTED_CALL.findall(text[::-1]))
         return any(self._is_unknown(owner[::-1], macro[::-1]) for macro, owner in calls)
 

@@ -108,7 +108,7 @@ def _first_reaching(step: Step) -> Chain:
 
 
 def is_never_after(early: Chain, late: Chain) -> bool:
-    """Whether `early` surely gives no later instant than `late`. False where that is not plain."""
+    """Whether `early` surely gives no later instant than `late`. False if that cannot be shown."""
     while early and late and early[0] == late[0]:
         early, late = early[1:], late[1:]
     return movement(early)[1] <= movement(late)[0]

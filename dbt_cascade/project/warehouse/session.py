@@ -1,4 +1,4 @@
-"""A visit to the warehouse that leaves nothing behind: no artifact, no lock, no changed manifest."""
+"""Connect to the warehouse and leave nothing behind: no artifact, lock or changed manifest."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ADD_A_FILTER = (
 
 @dataclass(frozen=True)
 class Failure:
-    """Why one node could not be compiled or queried. The others go on."""
+    """Why one node could not be compiled or queried. The other nodes continue."""
 
     message: str
 

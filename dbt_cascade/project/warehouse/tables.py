@@ -55,6 +55,13 @@ class Tables:
         with self._querying("read its tables"):
             return self._each(self._row_count, spans)
 
+    def lacks_event_time(self, unique_id: str) -> bool:
+        """Whether the model's event_time is the name of a column that its table does not have."""
+        name = str(self._manifest.nodes[unique_id].config.event_time).strip('"`').lower()
+        with self._querying("read its tables"):
+            stored = self._each(lambda node, _: self._stored_columns(node), {unique_id: None})
+        return name.isidentifier() and name not in stored[unique_id]
+
     def misfits(self, batches: Mapping[str, Window | None]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
         return {id_: why for id_, why in self._each(self._misfit, batches).items() if why}
@@ -110,19 +117,19 @@ class Tables:
         return int(rows[0][0])
 
     def _misfit(self, node: Any, batch: Window | None) -> str | None:
-        """Most SQL renders as `dbt compile` renders it. Only a real batch has the last word."""
+        """Most SQL renders as `dbt compile` renders it. A misfit is confirmed with a real batch."""
         on_schema_change = node.config.on_schema_change or "ignore"
         if node.language != "sql" or on_schema_change in ("fail", "sync_all_columns"):
             return None
         why = None
         for window in dict.fromkeys((None, batch)):
             try:
-                stored = self._columns(f"select * from {self._table(node)}")
+                stored = self._stored_columns(node)
                 sql = compiled_sql(self._adapter, self._manifest, node.unique_id, window)
                 why = _difference(node, stored, self._columns(sql))
                 if why is None:
                     break
-            except Exception:  # A parent may be yet to build. Else dbt's own run will report it.
+            except Exception:  # A parent may not be built yet. dbt's own run reports other errors.
                 why = None
                 self._adapter.release_connection()
                 self._adapter.connections.set_connection_name(node.unique_id)
@@ -133,6 +140,9 @@ class Tables:
         """Made once, as dbt takes as long to call a macro as to compile a model."""
         arguments = {"select_sql": _ANY_SQL}
         return str(self._adapter.execute_macro("get_empty_subquery_sql", kwargs=arguments))
+
+    def _stored_columns(self, node: Any) -> dict[str, str]:
+        return self._columns(f"select * from {self._table(node)}")
 
     def _columns(self, sql: str) -> dict[str, str]:
         """Asking a query for both sides gives both the same names for types."""

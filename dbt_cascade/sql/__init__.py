@@ -1,6 +1,6 @@
-"""SQL text in, how dates and columns flow out. No I/O, no clock and no dbt.
+"""Work out how dates and columns flow through a SQL query. No I/O, no clock and no dbt.
 
-Only `read_query` imports sqlglot, so a stored reading can be used without it.
+Only `read_query` imports sqlglot, so a cached reading can be used without that slow import.
 """
 
 from __future__ import annotations
@@ -31,10 +31,10 @@ __all__ = [
 
 
 def read_query(sql: str, dialect: str, tables: Mapping[str, Table]) -> Reading:
-    """Read one select statement. This never raises: what cannot be read is unsure.
+    """Analyse one select statement. This never raises: SQL that cannot be read gives a doubt.
 
-    `dialect` is the type of a dbt adapter, such as `postgres`. `tables` holds the inputs, by the
-    plain identifiers that stand for them in `sql`. Any other table is taken never to change.
+    `dialect` is the type of a dbt adapter, such as `postgres`. `tables` holds the inputs, keyed by
+    their unqualified names in `sql`. Any other table is assumed never to change.
     """
     from dbt_cascade.sql.answers import read
 

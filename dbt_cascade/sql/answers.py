@@ -1,4 +1,4 @@
-"""Follows a change from each column of each input to the output, and writes the answers down."""
+"""Follow a change from each input column to the output, and collect the results in a Reading."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def read(sql: str, adapter_type: str, tables: Mapping[str, Table]) -> Reading:
         return Reading(Doubt(Cause.NOT_PARSED, _error_text(error)))
     try:
         return read_tree(Context(tree, dialect, tables, selects.read), tree)
-    except Exception as error:  # A tree of a shape that no rule foresaw must not stop a plan.
+    except Exception as error:  # A syntax tree that no rule expects must not stop a plan.
         return Reading(Doubt(Cause.UNKNOWN_SYNTAX, f"{type(error).__name__}: {_error_text(error)}"))
 
 
@@ -70,7 +70,7 @@ class _Answers:
     def reading(self) -> Reading:
         context, query = self._context, self._query
         mentioned = {identifier.name.lower() for identifier in context.identifiers}
-        # A column with no name of its own cannot be followed by itself.
+        # A column with no name cannot be tracked, so its inputs count as deciding the rows.
         unnamed = (value.uses for name, value in query.slots if name not in self._outputs)
         return Reading(
             columns=tuple(dict.fromkeys(name for name, _ in query.slots if name)),
@@ -94,7 +94,7 @@ class _Answers:
 
     def _output(self, name: str, value: Value) -> Output:
         implied = self._query.implied(value)
-        beside = {
+        row_links = {
             other_name: _simplified(link, other)
             for other, link in implied.items()
             for other_name in self._names_of.get(other, ())
@@ -102,7 +102,7 @@ class _Answers:
         }
         holding = self._context.batch.holding(implied) if value.depth != CONSTANT else ALL_TIME
         uses, guesses = value.uses - MARKS, value.guesses & value.origins
-        return Output(value.origins, guesses, uses, value.grain == DAY, holding, beside)
+        return Output(value.origins, guesses, uses, value.grain == DAY, holding, row_links)
 
     def _flows(self, table: str) -> dict[str, Flow]:
         undated = self._query.changes(Seed(table, None))
@@ -155,7 +155,7 @@ def _link(changes: list[Change], value: Value) -> Link:
 
 
 def _simplified(link: Link, value: Value) -> Link:
-    """A date stands for its whole day, and a doubt about every date needs no word on NULL."""
+    """Widen a date to its whole day, and drop `may_be_null` if any date may differ anyway."""
     if link.limit == ALL_TIME:
         link = link._replace(
             relation=SAME if link.relation == NO_TIME else link.relation, may_be_null=False

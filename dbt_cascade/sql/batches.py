@@ -1,4 +1,4 @@
-"""The bounds of the batch: how they stand in SQL, and which batches a bound on them leaves."""
+"""Recognise the batch's start and end in SQL, and work out which batches a filter on them keeps."""
 
 from __future__ import annotations
 
@@ -24,10 +24,13 @@ _LAST_SECOND = Relation.seconds(-1)
 
 
 def is_mentioned(text: str) -> bool:
+    """Whether `text` looks like BATCH_START or BATCH_END in any format, even after a shift."""
     return _MENTION.search(text) is not None
 
 
 class Batch:
+    """The batch's start, its end, and any one instant inside it, as values that SQL can compare."""
+
     def __init__(self) -> None:
         self.start, self.end, self.instant = (self._bound() for _ in range(3))
 
@@ -50,14 +53,15 @@ class Batch:
         value, mark = min(
             (self.start, BATCH_START), (self.end, BATCH_END), key=lambda b: abs(b[1] - time)
         )
-        if time.second in (0, 59):  # The time of day is gone, so the bound was cut to its date.
+        # The marker's time of day is gone, so Jinja truncated it to a date.
+        if time.second in (0, 59):
             value = value.moved(TO_DATE, DAY)
             mark = mark.replace(minute=0, second=0)
         offset = (time - mark) // timedelta(seconds=1)
         return value.moved(Link.proved(Relation.seconds(offset)), 1 if offset % DAY else None)
 
     def holding(self, bounds: Bounds) -> Relation:
-        """Every batch whose start and end are within `bounds` overlaps this."""
+        """The times that a batch must overlap, if its start and end are within `bounds`."""
         start, end, instant = (
             bounds[value].limit if value in bounds else ALL_TIME
             for value in (self.start, self.end, self.instant)
@@ -66,13 +70,13 @@ class Batch:
             return instant
         end = end.then(_LAST_SECOND)
         span = start.onward() & end.onward() & start.backward() & end.backward()
-        # Where the two ends pass each other, a batch has to hold both, and so it holds the last.
+        # If the span ends before it starts, a batch must hold both ends, so keep the last one.
         lasts = Relation.of(Span(last, last) for _, last in span.spans if last is not None)
         return (span | lasts) & instant
 
 
 class Cut(Rows):
-    """A filter on the batch, seen as a change: it takes away rows, which `value` dates."""
+    """A filter on the batch, treated as a change that removes rows. `value` is their date."""
 
     def __init__(self, rows: Rows, value: Value, batches: Relation, fragment: str) -> None:
         super().__init__(rows)

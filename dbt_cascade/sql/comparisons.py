@@ -1,4 +1,4 @@
-"""Every way to compare two dates, brought to one form."""
+"""Convert every way of comparing two dates to one form."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
 
 
 def comparisons_in(node: Node, terms: Terms) -> Iterator[Comparison]:
-    """Comparisons with a constant are left out, unless it is a bound of the batch."""
+    """The comparisons in `node`. Those with a constant are skipped, unless it is a batch bound."""
     for low, operator, high in _sides(node):
         found = _of_difference(low, operator, high, node, terms)
         for comparison in found or [
@@ -88,7 +88,7 @@ def _of_difference(
 
 
 def _difference(node: Node, constant: Node, terms: Terms) -> tuple[Value, Value, int, int] | None:
-    """The two dates that `node` subtracts, `constant` in seconds, and the margin of that."""
+    """The two dates that `node` subtracts, `constant` in seconds, and its margin of error."""
     dialect, days = terms.context.dialect, integer(constant)
     is_in_days = node.key in ("datediff", "tsordsdiff", "timestampdiff", "datetimediff")
     if not (is_in_days and node.text("unit").lower() in ("day", "")) and node.key != "sub":

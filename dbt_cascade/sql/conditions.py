@@ -1,4 +1,4 @@
-"""What a condition says of dates. Leaving a part out is always safe, as it only claims less."""
+"""Work out what a condition proves about dates. Skipping a part is safe: it only proves less."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ from dbt_cascade.time.steps import DAY
 class Condition:
     facts: Facts = field(default_factory=Facts)
     parts: list[tuple[Node, Value]] = field(default_factory=list)
-    """What stands between the ANDs."""
+    """The expressions that AND joins."""
     limits: list[tuple[Value, Relation, str]] = field(default_factory=list)
-    """The dates that it keeps within the batch, with the batches that keep each and the SQL."""
+    """For each filter on the batch: the date that it tests, the batches that keep it, its SQL."""
 
     def filtered(self, rows: Rows, terms: Terms) -> Rows:
         for limit in self.limits:
@@ -36,7 +36,11 @@ class Condition:
 
 
 def read_condition(nodes: list[Node], terms: Terms, *, is_summed: bool = False) -> Condition:
-    """`is_summed`: all the rows that match are added up, so an open end means a running total."""
+    """Read the AND of `nodes`.
+
+    `is_summed` says that the select adds up all matching rows. A comparison with one open end is
+    then a running total, and not an as-of join.
+    """
     condition, context = Condition(), terms.context
     condition.parts = [
         (part, terms.value(part)) for node in nodes for part in _split(node, exp.And)
@@ -109,17 +113,19 @@ class _Reader:
         if operator in ("=", "is"):
             upward = downward = IDENTITY
         else:
-            # Only a whole second that is greater is greater by a whole second.
+            # `a < b` proves a gap of one second only if `b` has no fraction of a second.
             gap = Relation.seconds(operator == "<" and high.grain > 0)
             margin += DAY if operator == "<" and not high.grain else 0
             least = _floor(low).then(gap).then(_ceiling(high))
             most = _floor(high).then(gap.inverse()).then(_floor(low))
-            upward = self._open(comparison, least, least.onward(), margin)
-            downward = self._open(comparison, most, most.backward(), margin)
+            upward = self._open_ended_link(comparison, least, least.onward(), margin)
+            downward = self._open_ended_link(comparison, most, most.backward(), margin)
         facts.add(low, high, upward)
         facts.add(high, low, downward)
 
-    def _open(self, comparison: Comparison, end: Relation, limit: Relation, margin: int) -> Link:
+    def _open_ended_link(
+        self, comparison: Comparison, end: Relation, limit: Relation, margin: int
+    ) -> Link:
         low, _, high, node, _ = comparison
         if CONSTANT in (low.depth, high.depth):
             return Link.proved(limit, margin=margin)
@@ -138,9 +144,10 @@ class _Reader:
         return link._replace(relation=end, doubt=self._terms.context.doubt(cause, node))
 
     def batch_limit(self, comparison: Comparison) -> tuple[Value, Relation, str] | None:
-        """Only `date >= start` and `date < end`, however shifted, widen as batches are merged.
+        """The entry for `Condition.limits`, if `comparison` is a filter on the batch.
 
-        `date = start` is a filter on the batch too, but one that rules merging out.
+        Only `date >= start` and `date < end`, with any shift, widen when batches are merged.
+        `date = start` is also a filter on the batch, but it makes merging unsafe.
         """
         low, operator, high, node, _ = comparison
         context, batch = self._terms.context, self._terms.context.batch

@@ -1,4 +1,4 @@
-"""What all the selects of one statement share."""
+"""The state that all selects of one statement share."""
 
 from __future__ import annotations
 
@@ -34,16 +34,16 @@ class Context:
         self.scans: dict[str, Scan] = {}
         self.cuts: list[Cut] = []
         self.early_trims: list[Callable[[], EarlyTrim]] = []
-        """To be called once the whole statement is read."""
+        """Call these only after the whole statement has been read."""
         self.batch_uses: list[MergeSafety] = []
         self.row_uses: set[Column] = set()
         self.labels: dict[int, Column] = {}
-        """For some items of select lists, by id, a label that stands among all that uses them."""
+        """Labels for select items, by node id. Each is added to the `uses` of its item's value."""
         self.identifiers = list(tree.find_all(exp.Identifier))
         self._names = fold_names(self.identifiers, dialect)
         self._fragments: dict[int, tuple[Node, str]] = {}
         self._ctes: dict[str, list[Node]] = {}
-        self._met: set[int] = set()
+        self._visited: set[int] = set()
         self._cte_queries: dict[int, Query] = {}
         for identifier in self.identifiers:
             cte = identifier.parent.parent if identifier.parent else None
@@ -77,9 +77,9 @@ class Context:
         return self._reader(self, node, depth, outer)
 
     def table(self, node: Node) -> Query:
-        """What a name in FROM stands for: a CTE, an input, or a table that never changes."""
+        """Resolve a name in FROM to a CTE, an input, or a table that never changes."""
         name = node.name.lower()
-        self._met.add(id(node.this))
+        self._visited.add(id(node.this))
         if cte := self._definitions.get(id(node)):
             if id(cte) not in self._cte_queries:
                 self._cte_queries[id(cte)] = self.query(cte, 0, None)
@@ -95,7 +95,7 @@ class Context:
         return self.scans[name]
 
     def unknown(self, node: Node, depth: int, cause: Cause | None = None) -> Query:
-        """Rows of which nothing is known, but that they depend on the inputs that `node` names."""
+        """Rows about which we only know that they depend on the inputs that `node` names."""
         names = sorted(set(self._inputs_in(node, set())))
         self.row_uses.update(Column(name, "*") for name in names)
         doubt = Doubt(cause or Cause.UNKNOWN_SYNTAX, self.fragment(node) if names else "")
@@ -110,13 +110,13 @@ class Context:
         return Query([rows], depth, [], column)
 
     def unread_tables(self) -> list[Node]:
-        """Uses of an input or a CTE that no rule has met, such as ClickHouse's `x in table`."""
+        """Uses of an input or a CTE that no rule has visited, such as ClickHouse's `x in table`."""
         found = []
         for identifier in self.identifiers:
             parent, name = identifier.parent, identifier.name.lower()
             if batches.is_mentioned(name):
                 self.row_uses.add(BATCH)
-            if identifier.arg_key != "this" or id(identifier) in self._met:
+            if identifier.arg_key != "this" or id(identifier) in self._visited:
                 continue
             is_table = isinstance(parent, exp.Table) or parent.arg_key == "field"
             is_input = name in self.tables and isinstance(parent, exp.Table | exp.Column)
@@ -132,7 +132,7 @@ class Context:
         if self.labels:
             self.row_uses.update(self.labels[id(p)] for p in node.walk() if id(p) in self.labels)
         for part in node.find_all(exp.Identifier, exp.Literal):
-            self._met.add(id(part))
+            self._visited.add(id(part))
             if batches.is_mentioned(part.name):
                 self.row_uses.add(BATCH)
             yield from set(re.findall(r"\w+", part.name.lower())) & self.tables.keys()
@@ -143,11 +143,12 @@ class Context:
                     yield from self._inputs_in(cte, seen)
 
     def _resolve_ctes(self, tree: Node) -> dict[int, Node]:
-        """The CTE that each table name means. A recursive use is left out."""
+        """The CTE that each table node refers to, by node id. Recursive uses are left out."""
         for identifier in self.identifiers:
             is_table = isinstance(identifier.parent, exp.Table | exp.TableAlias)
             if is_table and identifier.name.lower() in self._ctes:
-                identifier.set("this", self.name(identifier))  # Scopes compare names as they are.
+                # sqlglot's scopes are case-sensitive.
+                identifier.set("this", self.name(identifier))
         with quietly():
             scopes = traverse_scope(tree)
         found = {}
@@ -161,7 +162,7 @@ class Context:
 
 
 def _is_recursive(table: Node, cte: Node) -> bool:
-    """Whether `table` stands in `cte`, or in another CTE of its name that may call itself."""
+    """Whether `table` is inside `cte`, or inside a recursive CTE of the same name."""
     around = table.find_ancestor(exp.CTE)
     while around:
         if around is cte or (around.alias == table.name and around.parent.args.get("recursive")):

@@ -1,4 +1,4 @@
-"""One rule for each date function that sqlglot knows. A rule gives None where it cannot be sure."""
+"""One rule for each date function that sqlglot knows. A rule returns None if it is not sure."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def read_move(node: Node, dialect: Dialect) -> Move | None:
 
 
 def _rule(keys: str) -> Callable[[Rule], Rule]:
-    """Rules go by the names of sqlglot's classes, as not every release has them all."""
+    """Register by the names of sqlglot's classes, as some releases lack some of the classes."""
 
     def register(rule: Rule) -> Rule:
         _RULES.update(dict.fromkeys(keys.split(), rule))
@@ -56,7 +56,7 @@ def _cast(node: Node, dialect: Dialect) -> Move | None:
         zone = next((d.this for d in details if d.this.is_string), None)
         return moves.rezoned(node.this, zones.either_way(zone)) if zone else Move(node.this)
     if kind in ("TIMESTAMP_S", "TIMESTAMP_MS") or (details and details[0].name < "6"):
-        # Fewer digits round, so the last moment of a day can become the next midnight.
+        # A lower precision rounds, so the last moment of a day can become the next midnight.
         return Move(node.this, Link.proved(Relation.seconds(0, 1), margin=1), 0)
     return Move(node.this)
 
@@ -88,7 +88,7 @@ def _extract(node: Node, dialect: Dialect) -> Move | None:
 
 @_rule("timetostr tochar")
 def _formatted(node: Node, dialect: Dialect) -> Move | None:
-    """ISO text sorts and compares as the time that it shows."""
+    """A date in ISO format sorts and compares like the date itself."""
     text = node.text("format").replace("strict", "")
     if node.key == "tochar":
         text = text.upper().replace("YYYY", "%Y").replace("MM", "%m").replace("DD", "%d")
@@ -105,7 +105,7 @@ def _truncation(node: Node, dialect: Dialect) -> Move | None:
 
 @_rule("datefromparts")
 def _from_parts(node: Node, dialect: Dialect) -> Move | None:
-    """`make_date(year(d), month(d), 1)`."""
+    """Read `make_date(year(d), month(d), 1)` as a truncation of `d`."""
     year, month, day = (bare(node.args.get(name)) for name in ("year", "month", "day"))
     unit, date = part_of(year)
     if unit != "year" or integer(day) != 1:
@@ -176,7 +176,7 @@ def _addition(node: Node, dialect: Dialect) -> Move | None:
     if node.key == "tsordsadd" and dialect.name != "redshift":
         return moves.to_date(node.this).then(move)
     if node.key == "dateadd" and dialect.name == "databricks":
-        # Older sqlglot gives one tree for the form that returns a date and the form that does not.
+        # One form returns a date and the other does not, but older sqlglot parses both alike.
         either = Link.proved(Relation.floor(DAY).through(SAME), margin=DAY)
         return Move(node.this, either, 0).then(move) if length.seconds % DAY == 0 else move
     return move

@@ -1,4 +1,4 @@
-"""Rows that share `year(d)` and `month(d)` share the start of their month."""
+"""Treat equal `year(d)` and `month(d)` like an equal `date_trunc('month', d)`."""
 
 from __future__ import annotations
 
@@ -18,18 +18,18 @@ _UNITS = ("year", "quarter", "month")
 
 
 def periods_of_keys(keys: Iterable[Value], terms: Terms) -> list[Value]:
-    """The starts of the periods that a partition or a group fixes by their parts."""
+    """The start of each year, quarter or month that the keys of a partition or group identify."""
     parts = filter(None, (_part(key, terms) for key in keys))
-    return [_start(date, unit) for date, unit in _fixed(parts)]
+    return [_start(date, unit) for date, unit in _with_year(parts)]
 
 
 def periods_of_pairs(
     pairs: Iterable[tuple[Value, Value]], terms: Terms
 ) -> list[tuple[Value, Value]]:
-    """The starts that are equal, where each of `pairs` is."""
+    """The pairs of period starts that are equal when each of `pairs` is equal."""
     found = ((_part(one, terms), _part(other, terms)) for one, other in pairs)
     parts = (((a[0], b[0]), a[1]) for a, b in found if a and b and a[1] == b[1])
-    return [(_start(one, unit), _start(other, unit)) for (one, other), unit in _fixed(parts)]
+    return [(_start(one, unit), _start(other, unit)) for (one, other), unit in _with_year(parts)]
 
 
 def is_made_from(key: Value, date: Value) -> bool:
@@ -37,7 +37,8 @@ def is_made_from(key: Value, date: Value) -> bool:
     return key.base.node is not None and not key.uses.isdisjoint(date.origins)
 
 
-def _fixed(parts: Iterable[tuple[Key, str]]) -> Iterator[tuple[Key, str]]:
+def _with_year(parts: Iterable[tuple[Key, str]]) -> Iterator[tuple[Key, str]]:
+    """A month or a quarter identifies a period only together with its year."""
     found = dict.fromkeys(parts)
     return ((key, unit) for key, unit in found if (key, "year") in found)
 
@@ -47,7 +48,7 @@ def _part(value: Value, terms: Terms) -> tuple[Value, str] | None:
     if node is None or value.operand:
         return None
     unit, date = part_of(node)
-    # An expression that a CTE hands on names that CTE's columns, and not ours.
+    # An expression that comes from a CTE names that CTE's columns, not this select's.
     return (terms.value(date), unit) if unit in _UNITS and terms.has_read(date) else None
 
 

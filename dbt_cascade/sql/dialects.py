@@ -1,4 +1,4 @@
-"""Where engines give the same SQL different meanings."""
+"""The cases in which warehouses give the same SQL different meanings."""
 
 from __future__ import annotations
 
@@ -10,28 +10,31 @@ from dbt_cascade.adapters import adapter_of
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """The defaults claim nothing, so they are safe for an engine that is not listed."""
+    """The defaults assume nothing, so they are safe for a warehouse that is not listed."""
 
     name: str
-    """sqlglot's name for it."""
+    """sqlglot's name for the dialect."""
     weeks_from_monday: bool = False
-    """A bare `week` starts on Monday, whatever the session says."""
+    """Whether a plain `week` starts on Monday, whatever the session's settings are."""
     plus_integer: Literal["dates", "days", "unknown"] = "unknown"
-    """`x + 1` adds a day, either only to dates or to timestamps too."""
+    """Whether `x + 1` adds a day only to dates (`dates`), or to timestamps too (`days`)."""
     counts_midnights: bool = False
-    """A difference in days counts the midnights between two times, and not the hours."""
+    """Whether a difference in days counts midnights, rather than periods of 24 hours."""
     at_time_zone: Literal["to_local", "relabels", "by_type"] = "by_type"
     aliases: Literal["after_columns", "before_columns", "late_clauses"] = "after_columns"
-    """Where a select can name its own aliases, and whether one hides a column of that name."""
+    """Where a select can use its own aliases, and whether an alias hides a column of that name."""
 
     @property
     def repeats_names(self) -> bool:
-        """`select *` over a join may give a name twice, which then means the first."""
+        """Whether `select *` over a join can repeat a name, which then means the first column."""
         return self.name in ("clickhouse", "duckdb")
 
     @property
     def other_units(self) -> tuple[str, ...]:
-        """Short units with another meaning. In T-SQL, `y` and `w` are the day of the year and week."""
+        """Abbreviations that mean something else.
+
+        In T-SQL, `y` is day of year and `w` is weekday.
+        """
         return ("y", "w") if self.name in ("fabric", "tsql") else ()
 
 

@@ -1,7 +1,7 @@
-"""Which output columns differ between two versions of a query.
+"""Find the output columns that differ between two versions of a query.
 
-If anything but the select lists differs, the rows may. Otherwise each item of a select list gets a
-label made of its text. An output column is the same if it uses the same labels in both versions.
+If anything but the select lists differs, the rows may differ. Otherwise each select item gets a
+label made from its text. An output column is unchanged if it uses the same labels in both versions.
 """
 
 from __future__ import annotations
@@ -22,14 +22,17 @@ from dbt_cascade.sql.parsing import Node, bare, grammar, parse, quietly
 from dbt_cascade.sql.reading import Column, Reading
 from dbt_cascade.sql.select_list import is_many_columns
 
-_LABELS = ""
-"""They are of no table."""
+_LABEL_TABLE = ""
+"""A label is tracked like an input column, under this table name."""
 
 
 def differing_columns(
     old: str, new: str, adapter_type: str, tables: Mapping[str, Table]
 ) -> frozenset[str] | None:
-    """Those that were added, removed or changed. None if the rows may differ. It never raises."""
+    """The columns that were added, removed or changed, or None if the rows may differ.
+
+    This never raises.
+    """
     if old == new:
         return frozenset()
     try:
@@ -44,7 +47,7 @@ class _Version:
     tree: Node
     dialect: Dialect
     lists: list[list[Node]]
-    """The items of each select that stand for one column."""
+    """For each select, the items that produce exactly one column."""
 
     @classmethod
     def of(cls, sql: str, dialect: Dialect) -> _Version:
@@ -56,8 +59,11 @@ class _Version:
         with quietly():
             return str(node.sql(rules, comments=False, unsupported_level=ErrorLevel.IGNORE))
 
-    def frame(self) -> tuple[Node, str]:
-        """All but those items. The tree ignores some case, and the text may leave out syntax."""
+    def skeleton(self) -> tuple[Node, str]:
+        """The query without the items in `lists`, as a tree and as text.
+
+        Both are compared, since trees ignore some differences of case and the text may omit syntax.
+        """
         tree = self.tree.copy()
         for select in _selects(tree):
             kept = [item for item in select.expressions if is_many_columns(item)]
@@ -74,7 +80,7 @@ class _Version:
     def reading(self, tables: Mapping[str, Table]) -> Reading:
         labels, context = self.labels(), Context(self.tree, self.dialect, tables, selects.read)
         context.labels = {
-            id(item): Column(_LABELS, f"{number} {label}")
+            id(item): Column(_LABEL_TABLE, f"{number} {label}")
             for number, items in enumerate(self.lists)
             for item, label in zip(items, labels[number], strict=True)
         }
@@ -82,7 +88,7 @@ class _Version:
 
 
 def _compare(old: _Version, new: _Version, tables: Mapping[str, Table]) -> frozenset[str] | None:
-    if old.frame() != new.frame():
+    if old.skeleton() != new.skeleton():
         return None
     if old.labels() == new.labels():
         return frozenset()
@@ -102,7 +108,7 @@ def _compare(old: _Version, new: _Version, tables: Mapping[str, Table]) -> froze
 
 
 def _selects(tree: Node) -> list[Node]:
-    """Those that stand in no select list. The others are part of an item's text."""
+    """The selects outside any select list. One inside a list is part of that item's text."""
 
     def is_item(node: Node) -> bool:
         return isinstance(node.parent, exp.Select) and node.arg_key == "expressions"
@@ -116,7 +122,7 @@ def _single_columns(select: Node) -> list[Node]:
 
 
 def _may_aggregate(select: Node) -> bool:
-    """With no GROUP BY, an aggregate makes one row of many. A bare column rules that out."""
+    """Whether the select may aggregate all rows into one. A plain column rules that out."""
     if any(isinstance(bare(item), exp.Column | exp.Star) for item in select.expressions):
         return False
     calls = (c for item in select.expressions for c in item.find_all(exp.AggFunc, exp.Anonymous))
@@ -124,7 +130,7 @@ def _may_aggregate(select: Node) -> bool:
 
 
 def _goes_by_position(tree: Node) -> bool:
-    """There two columns can change places, and still be used by the same outputs."""
+    """Whether column order matters, so that swapping two items can change the result."""
     ordinals = (o for o in tree.find_all(exp.Ordered) if isinstance(o.this, exp.Literal))
     renames = (alias for alias in tree.find_all(exp.TableAlias) if alias.columns)
     whole_rows = (
@@ -142,4 +148,4 @@ def _is_reordered(old: list[str], new: list[str]) -> bool:
 
 
 def _labels_in(uses: frozenset[Column]) -> frozenset[Column]:
-    return frozenset(column for column in uses if column.table == _LABELS)
+    return frozenset(column for column in uses if column.table == _LABEL_TABLE)

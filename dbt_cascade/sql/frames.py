@@ -1,4 +1,4 @@
-"""Which rows have a given row in their window, in terms of the date by which it is ordered."""
+"""Work out which dates have a given row in their window frame."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class _End(NamedTuple):
     """One end of a frame, in the order of time."""
 
     shift: Relation
-    """From the row's date to the end. A count of rows is guessed to span no time."""
+    """From the row's date to this end. A `rows` frame is guessed to stay on the same date."""
     is_open: bool = False
     may_be_open: bool = False
     margin: int = 0
@@ -44,14 +44,17 @@ class Frame:
         self.date, self._unit = _date_behind(bare(ordered.this), terms)
 
     def reach(self, text: str) -> Link | None:
-        """From the date of a changed row to the dates of the rows that see it. None for any date."""
+        """The link from a changed row's date to the rows whose frame holds it.
+
+        None means any date.
+        """
         name = function_name(self._function)
         if name in (*_RANKS, "lag", "lead"):
             return self._by_position(name, text)
         if name in _WHOLE_PARTITION or not isinstance(self._function, exp.AggFunc):
             return None
         if name in _VALUES and not self._spec and self._dialect in ("snowflake", "redshift"):
-            return None  # There the frame of these is by default the whole partition.
+            return None  # On these warehouses, their default frame is the whole partition.
         first, last = [self._end("start", -1), self._end("end", 1)][:: self._direction]
         guess = _between(first, last, first.is_open, last.is_open)
         limit = _between(first, last, first.may_be_open, last.may_be_open)
@@ -63,7 +66,8 @@ class Frame:
     def _by_position(self, name: str, text: str) -> Link | None:
         offset = self._function.args.get("offset")
         rows = integer(offset) if offset else 1
-        if rows is None or self._function.find(exp.Order):  # DuckDB allows an order of their own.
+        # DuckDB allows ORDER BY inside the call.
+        if rows is None or self._function.find(exp.Order):
             return None
         looks_back = (rows >= 0) == (name != "lead")
         limit = SAME.onward() if looks_back == (self._direction > 0) else SAME.backward()
@@ -98,7 +102,7 @@ def _between(first: _End, last: _End, has_no_start: bool, has_no_end: bool) -> R
 
 
 def _date_behind(key: Node, terms: Terms) -> tuple[Value, int | None]:
-    """The date in an ORDER BY key, and the seconds that a frame's plain number then counts."""
+    """The date in an ORDER BY key, and how many seconds the number 1 means in the frame."""
     if key.key == "unixdate":
         return terms.value(key.this).moved(TO_DATE, DAY), DAY
     if key.key in ("unixseconds", "timetounix"):

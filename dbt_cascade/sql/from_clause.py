@@ -1,4 +1,4 @@
-"""Reads FROM into its sources and the joins between them."""
+"""Read a FROM clause into its sources and the joins between them."""
 
 from __future__ import annotations
 
@@ -76,7 +76,8 @@ class FromClause:
             join.nearest = Doubt(Cause.AS_OF_JOIN if _is_as_of(node) else Cause.JOIN_BY_KEY, text)
         self.joins.append(join)
         rows = with_subqueries(join, self._terms, in_join=True)
-        # After a comma, a right or full join does not pad the tables before it, as ours does.
+        # After a comma, a right or full join does not fill the earlier tables with NULL, but `Join`
+        # would.
         if _is_understood(node) and not (is_after_comma and 1 in kept):
             return rows
         return Blur([rows], names.depth, Doubt(Cause.UNKNOWN_SYNTAX, text))
@@ -115,7 +116,7 @@ class FromClause:
         return sorted(one & other)
 
     def _cut(self, sides: list[Rows], kept: list[int], condition: Condition) -> list[Rows]:
-        """A filter on the batch in ON takes rows from a side, unless the join keeps them."""
+        """A batch filter in ON removes rows from one side, unless an outer join keeps that side."""
         for value, relation, text in condition.limits:
             side = next((i for i in (0, 1) if value.owners <= sides[i].owners), None)
             if side is None or side in kept:
@@ -127,11 +128,11 @@ class FromClause:
 
 
 def _kept_sides(node: Node) -> list[int]:
-    """The sides whose rows stay when they have no match: 0 is the left."""
+    """The sides that keep their rows when there is no match: 0 is the left, and 1 the right."""
     is_outer_apply = (
         isinstance(node.this, exp.Lateral) and node.this.args.get("cross_apply") is False
     )
-    # Snowflake's ASOF JOIN, which has a MATCH_CONDITION, keeps them without saying LEFT.
+    # Snowflake's ASOF JOIN, which has a MATCH_CONDITION, is a left join without the word LEFT.
     is_left = node.kind == "ANTI" or is_outer_apply or node.args.get("match_condition")
     return {"LEFT": [0], "RIGHT": [1], "FULL": [0, 1]}.get(node.side, [0] if is_left else [])
 
@@ -143,14 +144,14 @@ def _is_as_of(node: Node) -> bool:
 def _is_understood(node: Node) -> bool:
     if clauses(node) - _PLAIN_JOIN or node.method not in ("", "NATURAL", "ASOF"):
         return False
-    if node.kind == "ANY":  # An inner one also drops rows on the left.
+    if node.kind == "ANY":  # An inner ANY join also drops rows on the left.
         return bool(node.side == "LEFT")
     is_one_sided = node.kind in ("SEMI", "ANTI") or _is_as_of(node)
     return node.kind in _KINDS and not (is_one_sided and node.side in ("RIGHT", "FULL"))
 
 
 def _brief(node: Node) -> Node:
-    """The join, with a subquery's alias in place of the subquery."""
+    """The join, with any subquery shortened to its alias, for use in messages."""
     if not node.this.find(exp.Select):
         return node
     brief = node.copy()

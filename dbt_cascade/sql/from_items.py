@@ -1,4 +1,4 @@
-"""One item of FROM as a source: a table, a subquery, a table function or an unnested array."""
+"""Read one item of FROM: a table, a subquery, a table function or an unnested array."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _PLAIN_TABLE = {"this", "db", "catalog", "alias", "joins", "hints", "only"}
 
 
 def is_bracketed_join(node: Node) -> bool:
-    """`(a join b on ...)`, which sqlglot gives as a subquery."""
+    """Whether `node` is `(a join b on ...)`, which sqlglot parses as a subquery."""
     inner = node.this if isinstance(node, exp.Subquery) else None
     is_item = isinstance(inner, exp.Subquery) and bool(clauses(inner) & {"alias", "joins"})
     return is_item or isinstance(inner, exp.Table)
@@ -33,7 +33,7 @@ def read_source(node: Node, terms: Terms) -> Source:
         is_lateral = isinstance(node, exp.Lateral) or context.dialect.name == "duckdb"
         query = context.query(body, names.depth + 1, names if is_lateral else names.outer)
     else:
-        query = _made_rows(node, terms, is_row_by_row=makes_rows(body))
+        query = _generated_rows(node, terms, is_row_by_row=makes_rows(body))
     aliases = (part.args.get("alias") for part in (*reversed(pivots), node, body))
     alias = next((alias for alias in aliases if isinstance(alias, exp.TableAlias)), None)
     if alias and alias.columns:
@@ -46,8 +46,8 @@ def read_source(node: Node, terms: Terms) -> Source:
 
 
 def read_array(node: Node, terms: Terms) -> Source:
-    """An array of ClickHouse's ARRAY JOIN. Its name then means one element."""
-    query = _made_rows(node, terms, is_row_by_row=True)
+    """Read an array in ClickHouse's ARRAY JOIN. After the join, its name means one element."""
+    query = _generated_rows(node, terms, is_row_by_row=True)
     source = Source(query, node.alias.lower(), terms.depth)
     terms.names.sources.append(source)
     terms.names.merged.append(
@@ -56,18 +56,18 @@ def read_array(node: Node, terms: Terms) -> Source:
     return source
 
 
-def _made_rows(node: Node, terms: Terms, *, is_row_by_row: bool) -> Query:
+def _generated_rows(node: Node, terms: Terms, *, is_row_by_row: bool) -> Query:
     """The rows of UNNEST, of a table function, or of a table with PIVOT or the like."""
     query = terms.context.unknown(node, terms.depth + 1)
     columns = [] if query.origins else list(node.find_all(exp.Column))
     terms.context.row_uses.update(*(terms.value(column).uses for column in columns))
     if columns and not is_row_by_row:
-        terms.unknown.append(node)  # It may keep state from one row to the next.
+        terms.unknown.append(node)  # The function may keep state from one row to the next.
     return query
 
 
 def renamed(query: Query, names: list[str]) -> Query:
-    """`as t(a, b)`, which names columns by their position."""
+    """Apply `as t(a, b)`, which renames columns by their position."""
     if query.is_in_order:
         all_names = [*names, *(name for name, _ in query.slots[len(names) :])]
         values = [value for _, value in query.slots]

@@ -1,4 +1,4 @@
-"""The functions that do more than compute a value from one row, by their names."""
+"""Recognise, by name, the functions that do more than compute a value from one row."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ def function_in(node: Node) -> Node:
 
 
 def picks_a_value(function: Node) -> bool:
-    """Whether an aggregate gives its first argument, from one of the rows."""
+    """Whether an aggregate returns its first argument from one of the rows, as `min` does."""
     arguments = {"this", "expression"} if function.key.startswith("arg") else {"this"}
     return function.key in _PICKS and clauses(function) <= arguments
 
 
 def reads_other_rows(function: Node) -> bool:
-    """Whether it does so with no OVER to show it."""
+    """Whether a function reads other rows even though it has no OVER clause."""
     return _ACROSS_ROWS.fullmatch(function_name(function)) is not None
 
 
@@ -48,12 +48,12 @@ def is_volatile(node: Node) -> bool:
 
 
 def makes_rows(function: Node) -> bool:
-    """Whether a table function is known to make its rows from one row alone."""
+    """Whether `function` is known to expand one row into several, without reading other rows."""
     return _ROW_MAKERS.fullmatch(function_name(function)) is not None
 
 
 def possible_results(node: Node) -> list[Node]:
-    """The expressions that CASE, IF, LEAST or the like can give. None stands for NULL."""
+    """The expressions that CASE, IF, LEAST and similar functions can return. None means NULL."""
     if isinstance(node, exp.Case):
         found = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
     elif isinstance(node, exp.If) and not isinstance(node.parent, exp.Case):

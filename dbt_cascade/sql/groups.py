@@ -1,4 +1,4 @@
-"""The rule for GROUP BY: a changed row alters its group, of which only the keys are known."""
+"""The rule for GROUP BY: a changed row affects its group, and only the group's keys are known."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Group(Rows):
 
 
 def read_group(rows: Rows, node: Node, terms: Terms, outputs: SelectList) -> tuple[Group, bool]:
-    """The step, and whether it has subtotals."""
+    """Return the GROUP BY step, and whether it has subtotals."""
     context = terms.context
     always, sometimes = _listed_keys(node, context.dialect.name)
     is_all = node and node.args.get("all") and not always and not sometimes
@@ -59,7 +59,7 @@ def read_group(rows: Rows, node: Node, terms: Terms, outputs: SelectList) -> tup
     subtotals = list(filter(None, map(outputs.subtotal_key, sometimes)))
     context.row_uses.update(*(key.uses for key in keys + subtotals))
     if any(isinstance(s.base, Choice) or s.base is key.base for s in subtotals for key in keys):
-        # One is a function of the other, but not in the rows where it is left out.
+        # One key is a function of another, except in the subtotal rows where it is NULL.
         keys, subtotals = [], keys + subtotals
     shown = node or next(iter(terms.aggregates), None)
     doubt = Doubt(Cause.GROUP_BY_KEY, context.fragment(shown) if shown else "HAVING")
@@ -68,7 +68,7 @@ def read_group(rows: Rows, node: Node, terms: Terms, outputs: SelectList) -> tup
 
 
 def _listed_keys(node: Node, dialect: str) -> tuple[list[Node], list[Node]]:
-    """The keys that every grouping set has, and the others."""
+    """The keys that are in every grouping set, and the keys that are only in some."""
     parts = list(node.iter_expressions()) if node else []
     sets = [part for part in parts if isinstance(part, _SETS)]
     always = [key for part in parts if not isinstance(part, _SETS) for key in _keys_in(part)]

@@ -1,4 +1,4 @@
-"""Tell whether an incremental model goes on from the latest event time in its own table."""
+"""Detect an incremental model that continues from the latest event time in its own table."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _OPERATORS |= {exp.LT: (">", "this"), exp.LTE: (">=", "this")}
 
 
 def high_water_test(sql: str, adapter_type: str, table: str, column: str) -> str | None:
-    """`>` or `>=`, for `day > (select max(column) from table)`. None for any other use of it."""
+    """The operator, `>` or `>=`, in a filter like `day > (select max(column) from table)`.
+
+    Returns None if the SQL uses `table` in any other way.
+    """
     try:
         tree = parse(sql, dialect_of(adapter_type))
     except Exception:  # sqlglot also raises Python's own errors on some text.

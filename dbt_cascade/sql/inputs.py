@@ -1,4 +1,4 @@
-"""What the caller says of a query's tables, and how it marks the bounds of the batch."""
+"""What the caller knows about a query's tables, and how it marks the batch's start and end."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from datetime import datetime, timezone
 
 from dbt_cascade.time.relations import SAME, Relation
 
-# The bounds of the batch stand in the SQL as these two. A literal within nine years of one is read as
-# that bound and a fixed offset, so write a step of months as SQL. The odd time shows a cut to the date.
+# These two markers replace the batch's start and end in the SQL. A literal within nine years of one
+# is read as that bound plus a fixed offset, so a shift by months must be written as SQL. The
+# unusual time of day lets us detect truncation to a date.
 BATCH_START = datetime(2801, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 BATCH_END = datetime(2821, 7, 17, 0, 23, 45, tzinfo=timezone.utc)
 
@@ -21,12 +22,12 @@ class Table:
     """One input of a query. Names are compared without regard to case."""
 
     columns: tuple[str, ...] = ()
-    """Columns that it surely has, such as its event time."""
+    """Columns that the table is known to have, such as its event time."""
     is_complete: bool = False
-    """`columns` are all of them, in their order."""
+    """Whether `columns` lists every column, in order."""
     dates: tuple[str, ...] = ()
-    """Columns that surely hold whole days. That makes `<` and `>` on them exact to the day."""
+    """Columns that are known to hold whole days, which makes `<` and `>` exact to the day."""
     batch_column: str | None = None
-    """The column on which dbt, or `wref()`, cuts this read down to the batch."""
+    """The column on which dbt, or `wref()`, filters this table for each batch."""
     batch_window: Relation = SAME
     """From an instant of `batch_column` to the batches that read it."""

@@ -1,4 +1,4 @@
-"""Constant lengths of time, however SQL spells them."""
+"""Read a constant length of time in any of the ways that SQL can write it."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def written(node: Node) -> Length | None:
     """The length in a string such as '1 month 2 days'."""
     text = node.name.lower() if isinstance(node, exp.Literal) and node.is_string else ""
     parts = _PART.findall(text)
-    # Engines differ on whether a leading minus reaches the later parts.
+    # Warehouses differ on whether a leading minus also applies to the later parts.
     if not parts or _PART.sub("", text) or (len(parts) > 1 and "-" in text):
         return None
     total = Length()

@@ -12,16 +12,16 @@ from dbt_cascade.time.relations import ALL_TIME, SAME
 
 
 class Join(Rows):
-    """`kept` are the sides whose rows stay when they have no match."""
+    """`kept` lists the sides that keep their rows when there is no match."""
 
     def __init__(self, left: Rows, right: Rows, kept: list[Rows], facts: Facts, fragment: str):
         super().__init__(left, right)
         self.left, self.right, self._kept, self._facts = left, right, kept, facts
         self._fragment = fragment
         self.doubt: Doubt | None = None
-        """Why the dates of one side are not those of the other. None if all rows meet all rows."""
+        """Why one side's dates do not determine the other's. None for a cross join."""
         self.nearest: Doubt | None = None
-        """Set if one match on the right pushes out another, as in an as-of join."""
+        """Set if a new match on the right can replace another match, as in an as-of join."""
         for side in kept:
             for owner in self._other(side).owners:
                 owner.is_padded = True
@@ -49,10 +49,10 @@ class Join(Rows):
             return [deduce(guesses | _without(self.right, matched), [other])]
         cases = [matched]
         if side in self._kept:
-            cases = [hull([matched, self._alone(side, changed, matched)])]
+            cases = [hull([matched, self._unmatched(side, changed, matched)])]
         if other in self._kept:
             # A row of the other side gains or loses its only match.
-            cases.append(self._alone(other, _without(side, matched), matched))
+            cases.append(self._unmatched(other, _without(side, matched), matched))
         return cases if len(self._kept) == 2 else [hull(cases)]
 
     def _imply(self, value: Value) -> Bounds:
@@ -60,10 +60,10 @@ class Join(Rows):
         cases = [matched]
         for side in self._kept:
             if not (value.base.is_column and value.owners & self._other(side).owners):
-                cases.append(self._alone(side, {value: IDENTITY}, matched))
+                cases.append(self._unmatched(side, {value: IDENTITY}, matched))
         return hull(cases)
 
-    def _alone(self, side: Rows, bounds: Bounds, wanted: Bounds) -> Bounds:
+    def _unmatched(self, side: Rows, bounds: Bounds, wanted: Bounds) -> Bounds:
         """The bounds of a row of `side` that has no match."""
         padded = self._other(side).owners
         columns = (

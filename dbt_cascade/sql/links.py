@@ -1,4 +1,4 @@
-"""What is known of how one date follows from another: a proof, or a guess and its doubt."""
+"""A link says how one date follows from another. It is a proof, or a guess with a doubt."""
 
 from __future__ import annotations
 
@@ -11,24 +11,24 @@ from dbt_cascade.time.steps import DAY
 
 
 class Cause(Enum):
-    """Why the SQL alone cannot bound a change. Each value ends a sentence about the model."""
+    """Why the SQL alone cannot limit a change. Each value completes "The model ..."."""
 
     JOIN_BY_KEY = "joins on a key, not on dates"
-    AS_OF_JOIN = "matches dates on one side only, as in an as-of join"
+    AS_OF_JOIN = "joins on a date range with an open end, as in an as-of join"
     VALIDITY_JOIN = "joins on a period whose length depends on the data"
     GROUP_BY_KEY = "groups rows without their date"
     WINDOW_BY_KEY = "has a window function that is not partitioned by date"
     ROW_OFFSET = "counts rows, not dates, in a window function"
-    LIMIT = "keeps only some rows of all dates"
+    LIMIT = "limits or samples its rows across all dates"
     SUBQUERY = "has a subquery that is not matched on dates"
     RECURSION = "has a recursive CTE"
     UNION_BY_POSITION = "unions `select *` of tables whose columns are not known"
     OTHER_COLUMN = "takes its date from another column"
-    EXPRESSION = "computes its date in a way that cannot be followed"
+    EXPRESSION = "computes its date with an expression that cannot be analysed"
     AMBIGUOUS_NAME = (
         "uses a name that could also be a column of a table whose columns are not known"
     )
-    NO_SUCH_COLUMN = "does not show the column that holds its date"
+    NO_SUCH_COLUMN = "does not select its event time column by name"
     NOT_IN_SQL = "depends on a parent that its SQL does not select from"
     UNKNOWN_SYNTAX = "uses SQL whose effect on dates is not known"
     NOT_PARSED = "has SQL that could not be parsed"
@@ -38,24 +38,26 @@ class Cause(Enum):
 class Doubt:
     cause: Cause
     fragment: str
-    """The SQL that is the cause, on one line. It names tables as the query does."""
+    """The SQL that causes the doubt, on one line, with the query's own table names."""
 
 
 class Link(NamedTuple):
     """From the dates of changed parent rows to the dates of the output rows that may differ."""
 
     relation: Relation
-    """What to follow: the proof, or the best guess where there is doubt."""
+    """What a plan follows: the proof, or the best guess if there is a doubt."""
     limit: Relation
-    """No row outside this can differ. It gives a doubt its direction: `lag` has `SAME.onward()`."""
+    """No row outside this can differ. For `lag` it is `SAME.onward()`: only later dates."""
     doubt: Doubt | None = None
     margin: int = 0
-    """By how many seconds an end may lie further out than the model needs, because SQL does not
-    show a type, a time zone or the day on which a week starts."""
+    """How many seconds wider than necessary each end may be.
+
+    SQL does not always show a column's type, a time zone or the first day of the week.
+    """
     may_be_null: bool = False
-    """Rows with NULL for this date may differ too, as after an outer join or a rollup."""
+    """Whether rows in which this date is NULL may differ too, as after an outer join or rollup."""
     evidence: tuple[str, ...] = ()
-    """The frames, conditions and shifts that take the relation beyond the same day."""
+    """The SQL of the frames, conditions and shifts that reach beyond the same day."""
 
     @classmethod
     def proved(cls, relation: Relation, evidence: str = "", margin: int = 0) -> Link:
@@ -63,7 +65,7 @@ class Link(NamedTuple):
 
     @classmethod
     def unsure(cls, cause: Cause, fragment: str) -> Link:
-        """The guess is the same date, and any other date may differ."""
+        """A link that guesses the same date, while any other date may differ too."""
         return cls(SAME, ALL_TIME, Doubt(cause, fragment))
 
     @property
@@ -72,25 +74,25 @@ class Link(NamedTuple):
 
     @property
     def is_loose(self) -> bool:
-        """It is safe to follow, but it does not prove that the model needs all of it."""
+        """Whether the link may be wider than the model needs. It is still safe to follow."""
         return self.margin > 0
 
     def then(self, other: Link) -> Link:
-        """This link, and `other` on its result."""
+        """Apply this link, then apply `other` to the result."""
         if self is IDENTITY or other is IDENTITY:
             return other if self is IDENTITY else self
         relations = self.relation.then(other.relation), self.limit.then(other.limit)
         return self._with(other, *relations, self.margin + other.margin)
 
     def either(self, other: Link) -> Link:
-        """What holds where one of the two does."""
+        """The link for rows to which at least one of the two links applies."""
         if self is other or self == other:
             return self
         relations = self.relation | other.relation, self.limit | other.limit
         return self._with(other, *relations, max(self.margin, other.margin))
 
     def both(self, other: Link) -> Link:
-        """What holds where both do. Two open ends that face each other make a proof."""
+        """The link for rows to which both apply. A lower and an upper limit make a proof."""
         if self is other or self == other:
             return self
         limit, may_be_null = self.limit & other.limit, self.may_be_null and other.may_be_null
@@ -106,12 +108,12 @@ class Link(NamedTuple):
         return self._replace(may_be_null=True)
 
     def doubted(self, doubt: Doubt) -> Link:
-        """The same guess, unless it has no end, and nothing left of the proof."""
+        """Turn the link into a guess with no limit. An open-ended guess becomes the same date."""
         guess = self.relation if self.relation.is_bounded else SAME
         return Link(guess, ALL_TIME, self.doubt or doubt, self.margin, True, self.evidence)
 
     def _with(self, other: Link, guess: Relation, limit: Relation, margin: int) -> Link:
-        # A guess that takes in the whole limit leaves nothing in doubt.
+        # A guess that covers the whole limit leaves nothing in doubt.
         doubt = None if guess == limit else self.doubt or other.doubt
         evidence = tuple(dict.fromkeys(self.evidence + other.evidence))
         return Link(guess, limit, doubt, margin, self.may_be_null or other.may_be_null, evidence)

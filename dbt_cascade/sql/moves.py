@@ -1,4 +1,4 @@
-"""The things that a date function can do to a time: shift it, round it, or change its zone."""
+"""What a date function can do to a time: shift it, round it, or change its time zone."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ _CALENDAR = {1: Grain.MONTH, 3: Grain.QUARTER, 12: Grain.YEAR}
 
 
 class Move(NamedTuple):
-    """A function of one time, which is NULL just where that time is."""
+    """A function of one time. Its result is NULL exactly when that time is NULL."""
 
     operand: Node
     link: Link = IDENTITY
     grain: int | None = None
-    """The result is a multiple of so many seconds. None if it is as round as the operand."""
+    """The result is a multiple of this many seconds. None means the operand's own grain."""
     needs_date: bool = False
-    """The engine would refuse an operand that is not a date."""
+    """Whether the warehouse would reject an operand that is not a date."""
 
     def then(self, other: Move | None) -> Move | None:
         if other is None:
@@ -52,13 +52,13 @@ def shifted(operand: Node, length: Length | None) -> Move | None:
 
 
 def months_added(operand: Node, months: int) -> Move:
-    """`add_months`, which on some engines takes the last day of a month to the last of another."""
+    """`add_months`, which on some warehouses moves the end of a month to the end of another."""
     last = (*steps.add(DAY), Step("roll_months", months), *steps.add(-1))
     return Move(operand, Link.proved(Relation.between((Step("add_months", months),), last)))
 
 
 def truncated(operand: Node, unit: Node, dialect: Dialect, zone: Node = None) -> Move | None:
-    """`date_trunc`. With a zone it rounds the local time, and gives that instant back."""
+    """`date_trunc`. With a time zone, it rounds the local time and converts the result back."""
     word = unit if isinstance(unit, str) else _unit_word(unit)
     if word.lower() in ("isoweek", *_WEEKDAYS):
         move: Move | None = week_from(operand, word.lower().replace("isoweek", "monday"))
@@ -118,7 +118,7 @@ def last_day(operand: Node, unit: Node, dialect: Dialect) -> Move | None:
 
 
 def _unit_word(unit: Node) -> str:
-    """BigQuery's `week(monday)` becomes `monday`. A unit that is a column has no word."""
+    """The unit's name, or "" if it is a column. BigQuery's `week(monday)` becomes `monday`."""
     if isinstance(unit, exp.Var | exp.Literal):
         return str(unit.name)
     is_week = unit is not None and unit.key in ("week", "weekstart")

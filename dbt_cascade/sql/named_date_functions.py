@@ -1,4 +1,4 @@
-"""Date functions that sqlglot knows only by name, which are most of ClickHouse's."""
+"""Rules for date functions that sqlglot has no class for, which include most of ClickHouse's."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TO_TIMESTAMP = re.compile(r"(try_)?to_timestamp(_[nl]?tz)?")
 
 def read_named(node: Node, dialect: Dialect) -> Move | None:
     name, arguments = node.name.lower(), node.expressions
-    if not arguments or isinstance(node.parent, exp.Dot):  # That would be the user's own function.
+    if not arguments or isinstance(node.parent, exp.Dot):  # After a dot, it is a user's function.
         return None
     if dialect.name == "clickhouse":
         return _clickhouse(name, arguments[0], arguments[1:], dialect)
@@ -35,14 +35,14 @@ def read_named(node: Node, dialect: Dialect) -> Move | None:
             return moves.truncated(time, unit, dialect)
         case "trunc", [time] if dialect.name == "redshift":
             return moves.to_date(time)
-        # Of a number it makes a time from an epoch, so arithmetic inside it need not count days.
+        # to_timestamp() also takes an epoch, so `+ 1` inside it may not mean a day.
         case _, [time] if _TO_TIMESTAMP.fullmatch(name) and not time.find(exp.Add, exp.Sub):
             return Move(time) if dialect.name == "snowflake" else None
     return None
 
 
 def is_surely_date(node: Node) -> bool:
-    """ClickHouse adds days to a Date, and seconds to a DateTime."""
+    """Whether `node` converts to a date. ClickHouse adds days to a Date, seconds to a DateTime."""
     node = bare(node)
     if isinstance(node, exp.Anonymous):
         return node.name.lower() in ("todate", "todate32")

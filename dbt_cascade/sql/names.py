@@ -1,8 +1,8 @@
-"""What a column's name means in one select, where the columns of some tables are not known.
+"""Resolve column names in one select, even when the columns of some tables are not known.
 
-A name that an open table may have is read as a column of that table. If it is in truth an alias or
-an outer column, that stand-in takes part in the same conditions and no change starts from it, so a
-proof can be lost but none can be wrong.
+A name that such a table may have is read as a column of that table. The name may really be an alias
+or an outer column. The assumed column then takes part in the same conditions, and no change starts
+from it, so the mistake can lose a proof but cannot make a wrong one.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from dbt_cascade.sql.queries import Source
 from dbt_cascade.sql.values import Choice, Kind, Value
 
 Clause = Literal["early", "late"]
-"""HAVING, QUALIFY and ORDER BY are late: engines differ on whether an alias hides a column there."""
+"""HAVING, QUALIFY and ORDER BY are late. Warehouses differ on what an alias hides in them."""
 
 
 class Names:
@@ -26,11 +26,11 @@ class Names:
         self.merged: list[tuple[str, Value, set[Source]]] = []
         """The columns of USING, each with the sources of its join."""
         self.aliases: dict[str, Callable[[], Value | None]] = {}
-        """Each gives None while its own expression is being read."""
+        """Each function returns None while the alias's own expression is being read."""
         self.sole_aliases: set[str] = set()
-        """The aliases that stand beside `*`, so that no column can have their name."""
+        """Aliases that are selected next to `*`, so no input column can have the same name."""
         self.grouped_aliases: set[str] = set()
-        """The aliases that are no key of GROUP BY as a column. Outside aggregates they hide any."""
+        """Aliases that cannot also be grouped columns, so they win outside aggregates."""
         self._choices: dict[Hashable, Value] = {}
 
     def source(self, alias: str) -> Source | None:
@@ -46,7 +46,7 @@ class Names:
         is_visible = clause == "late" or rule == "before_columns"
         is_visible |= rule == "after_columns" and not self._is_column(name)
         alias = self.aliases[name]() if is_visible and name in self.aliases else None
-        is_column = self._is_column(name)  # Reading the alias may have shown that it is.
+        is_column = self._is_column(name)  # Reading the alias may have revealed such a column.
         if alias and (rule == "before_columns" or (name in self.sole_aliases and not is_column)):
             return alias
         column = self.column(name, self.sources)
@@ -75,7 +75,7 @@ class Names:
         return self._either("existing", found) if found else None
 
     def starred(self, name: str, value: Value, earlier: Sequence[Source]) -> Value:
-        """A column of `*`, whose name may go to one of the `earlier` tables instead."""
+        """A column of `*`. If one of the `earlier` tables has the same name, that column wins."""
         rivals = [source.column(name) for source in earlier if not source.is_computed]
         options = [rival for rival in rivals if rival and rival is not value]
         if not self._dialect.repeats_names or not name:

@@ -1,4 +1,4 @@
-"""From text to a syntax tree, and from a part of the tree back to a line for people."""
+"""Parse SQL into a syntax tree, and print a part of the tree as one line for messages."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _BOUNDS = {
 
 
 def parse(sql: str, dialect: Dialect) -> Node:
-    """The one query in `sql`. Raises sqlglot's errors."""
+    """Parse the single query in `sql`, or raise one of sqlglot's errors."""
     rules = grammar(dialect.name)
     with quietly():
         sql = _with_whole_intervals(sql.replace(BYTE_ORDER_MARK, " "), rules)
@@ -43,7 +43,7 @@ def parse(sql: str, dialect: Dialect) -> Node:
 
 
 def _with_whole_intervals(sql: str, rules: sqlglot.Dialect) -> str:
-    """sqlglot would read `interval '1 day 12:00:00'` as one day. In a cast it keeps all the text."""
+    """Rewrite `interval '1 day 12:00:00'` as a cast, since sqlglot would read it as one day."""
     if not any(map(_would_be_cut, _INTERVAL_TEXT.findall(sql))):
         return sql
     for keyword, text in reversed(list(pairwise(rules.tokenize(sql)))):
@@ -73,7 +73,7 @@ def one_line(text: str) -> str:
 
 
 def fold_names(identifiers: list[Node], dialect: Dialect) -> dict[str, str]:
-    """The lower-case name for each spelling. Names that only their case tells apart stay apart."""
+    """Map each spelling to a lower-case name, unless case makes it a different identifier."""
     rules = grammar(dialect.name)
     spellings: defaultdict[str, set[tuple[str, bool]]] = defaultdict(set)
     for identifier in identifiers:
@@ -97,7 +97,7 @@ def spelling(name: str, quoted: bool) -> str:
 
 
 def argument(node: Node, name: str) -> Node:
-    """sqlglot 28 put an underscore after `from`, `with` and `except`."""
+    """A part of `node` by name. sqlglot 28 added an underscore to `from`, `with` and `except`."""
     return node.args.get(f"{name}_") or node.args.get(name)
 
 
@@ -107,7 +107,7 @@ def clauses(node: Node) -> set[str]:
 
 
 def function_name(function: Node) -> str:
-    """`rownumber`, whether or not sqlglot knows the function."""
+    """The name in lower case without underscores, whether or not sqlglot knows the function."""
     name = function.name if isinstance(function, exp.Anonymous) else function.key
     return str(name).lower().replace("_", "")
 
@@ -129,7 +129,7 @@ def bare(node: Node) -> Node:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """sqlglot logs what it does not know, where we give a doubt."""
+    """Silence sqlglot's warnings about unknown syntax, which we report as doubts instead."""
     logger = logging.getLogger("sqlglot")
     was_disabled, logger.disabled = logger.disabled, True
     try:

@@ -1,4 +1,4 @@
-"""Rows with named columns: a table, the result of a select, and either of them as an item of FROM."""
+"""Rows with named columns: a table or the result of a select, and its use as an item of FROM."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from dbt_cascade.sql.values import CONSTANT, Bounds, Owner, Value, hull
 
 Slot = tuple[str, Value]
 
-# Full joins and windows multiply the cases of a change. Beyond this many, they are taken as one.
+# Full joins and windows multiply the cases of a change. Above this number, they are merged.
 _MOST_CASES = 24
 
 
 class Query(Rows):
-    """`slots` are the columns that it surely has. `others` gives any that it may have besides."""
+    """`slots` are the columns that are known to exist. `others` looks up any other column."""
 
     def __init__(
         self,
@@ -29,14 +29,14 @@ class Query(Rows):
         self.depth, self.slots, self._others = depth, slots, others
         self.is_open = others is not None
         self.is_in_order = not self.is_open
-        """The position of each column is known."""
+        """Whether the position of each column is known."""
         self.layout: Hashable = object()
         """Two queries with the same layout have the same names in the same order."""
         self.is_key_list = False
-        """It comes of DISTINCT or GROUP BY, so most changes leave its set of keys as it was."""
+        """Whether it comes from DISTINCT or GROUP BY, so most changes leave its keys the same."""
         self.has_subtotals = False
         self.sure = dict(slots) | dict(reversed(slots))
-        """By name. Of two columns with one name, the first has it."""
+        """The known columns by name. If two have the same name, the first one wins."""
         self._found: dict[str, Value | None] = dict(self.sure)
         self._cases: dict[Seed, list[Change]] = {}
 
@@ -46,7 +46,7 @@ class Query(Rows):
         return self._found[name]
 
     def over(self, rows: Rows) -> Query:
-        """The same columns, after one more step."""
+        """A query with the same columns, on top of the further step `rows`."""
         query = Query([rows], self.depth, self.slots, self.column if self.is_open else None)
         query.is_in_order, query.layout = self.is_in_order, self.layout
         query.has_subtotals = self.has_subtotals
@@ -58,7 +58,7 @@ class Query(Rows):
         return self._cases[seed]
 
     def _imply(self, value: Value) -> Bounds:
-        if self.has_subtotals:  # A key can be NULL there while a function of it is not.
+        if self.has_subtotals:  # In a subtotal, a key can be NULL while a function of it is not.
             return {value: IDENTITY}
         return deduce({value: IDENTITY}, self.inputs)
 
@@ -76,16 +76,16 @@ def _fewer(changes: list[Change]) -> list[Change]:
 
 
 class Source(Rows, Owner):
-    """One use of a query in FROM. It has values of its own, so two uses of a CTE stay apart."""
+    """One use of a query in FROM. It has its own values, so two uses of a CTE stay separate."""
 
     def __init__(self, query: Query, alias: str, depth: int) -> None:
         super().__init__(query)
         self.query, self.alias, self._depth = query, alias, depth
         self.owners = frozenset([self])
         self.is_computed = False
-        """Its rows are made by a function or from the items before it, and are not looked up."""
+        """Whether its rows are generated, by a function or from earlier items, rather than read."""
         self.named: set[str] = set()
-        """The columns that the SQL shows it to have, by naming them with its alias."""
+        """The columns that it must have, because the SQL refers to them."""
         self.outer: dict[Value, Value] = {}
         self._inner: dict[Value, Value] = {}
 
@@ -98,7 +98,7 @@ class Source(Rows, Owner):
 
     def own(self, inner: Value) -> Value:
         if inner.depth == CONSTANT and inner.base.is_column:
-            return inner  # A bound of the batch, handed on by a CTE of parameters.
+            return inner  # A bound of the batch, selected from a CTE of parameters.
         if inner not in self.outer:
             value = self.outer[inner] = Value.like(inner, self._depth, self.owners)
             value.is_column, self._inner[value] = True, inner

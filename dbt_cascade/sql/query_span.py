@@ -1,4 +1,4 @@
-"""Where a query starts and ends in its text."""
+"""Find where a query starts and ends in its text."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dbt_cascade.sql.dialects import dialect_of
 
 
 def query_span(sql: str, dialect: str) -> tuple[int, int] | None:
-    """Without the comments around it and any last semicolon. None unless it is one statement."""
+    """The span without outer comments or a last semicolon. None unless there is one statement."""
     try:
         tokens = parsing.grammar(dialect_of(dialect).name).tokenize(sql)
     except TokenError:

@@ -1,4 +1,4 @@
-"""What one query was found to do. This is plain data, and it needs no sqlglot."""
+"""The result of analysing one query. It is plain data, and does not need sqlglot."""
 
 from __future__ import annotations
 
@@ -13,24 +13,26 @@ from dbt_cascade.time.relations import ALL_TIME, Relation
 
 
 class Column(NamedTuple):
-    """A column of an input. The name `*` stands for all of them."""
+    """A column of an input. The name `*` means all of its columns."""
 
     table: str
     name: str
 
 
 class Output(NamedTuple):
+    """What is known about one output column. The methods of `Reading` explain the other fields."""
+
     origins: frozenset[Column]
     guesses: frozenset[Column]
-    """The origins that their table may not have."""
+    """The origins that may not exist in their table."""
     uses: frozenset[Column]
     is_date: bool
     batches: Relation
-    beside: Mapping[str, Link]
+    row_links: Mapping[str, Link]
 
 
 class Flow(NamedTuple):
-    """Where a change to some rows goes, when it is dated by one of their columns."""
+    """The output dates and batches that changed rows affect, when one column gives their date."""
 
     links: Mapping[str, Link]
     batches: Relation = ALL_TIME
@@ -41,11 +43,11 @@ class BatchFilter(NamedTuple):
 
     fragment: str
     table: str | None
-    """The table, for dbt's filter. None for a filter that stands in the SQL."""
+    """The table that dbt filters, or None if the filter is written in the SQL."""
     batches: Relation
     """From the date to the batches that keep its row."""
     links: Mapping[str, Link]
-    """From that date to each output column. `*` holds the link to any other."""
+    """From the filtered date to each output column. `*` has the link for unlisted columns."""
 
     def link_to(self, output: str) -> Link:
         return self.links.get(output) or self.links[ANY_COLUMN]
@@ -65,45 +67,46 @@ class EarlyTrim(NamedTuple):
 class MergeSafety(NamedTuple):
     verdict: Literal["safe", "unsafe", "unsure"]
     reason: str = ""
-    """The end of a sentence about the model, unless it is safe."""
+    """Completes "The model ...". It is empty if merging is safe."""
     fragment: str = ""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Ask through the methods. Names go in in any case, and come out in lower case.
+    """How dates and columns flow through one query.
 
-    A question about a column of a table takes it as given that the table has that column. In the
-    mappings, `*` stands for each column that passes through `select *` and that the SQL never names.
+    The methods accept names in any case and return them in lower case. They assume that a table has
+    any column that they are asked about. In the mappings, `*` means each column that passes through
+    `select *` and that the SQL never names.
     """
 
     failure: Doubt | None = None
     """Set if the SQL could not be read at all. Then every answer is unsure."""
     columns: tuple[str, ...] = ()
-    """The output columns that are sure to exist."""
+    """The output columns that are known to exist."""
     is_complete: bool = False
-    """`columns` are all of them, in their order."""
+    """Whether `columns` lists every column, in order."""
     row_uses: frozenset[Column] = frozenset()
-    """The columns that decide which rows there are: those of filters, joins and groupings."""
+    """The columns that decide which rows exist: those in filters, joins and groupings."""
     volatile_columns: tuple[str, ...] = ()
-    """The output columns that come of the clock or of chance, and so differ from run to run."""
+    """The output columns that use the current time or a random value, and so vary between runs."""
     has_volatile_rows: bool = False
-    """The clock or chance also stands in a filter, a join or a grouping."""
+    """Whether a filter, a join or a grouping uses the current time or a random value."""
     batch_filters: tuple[BatchFilter, ...] = ()
     early_trims: tuple[EarlyTrim, ...] = ()
     other_batch_use: MergeSafety | None = None
-    """Set if a bound of the batch is used for more than to filter a range of dates."""
+    """Set if the SQL uses the batch's start or end for anything but filtering a date range."""
     outputs: Mapping[str, Output] = field(default_factory=dict)
     flows: Mapping[str, Mapping[str, Flow]] = field(default_factory=dict)
-    """By table and column. The column "" has the links that hold whatever dates the change."""
+    """By table, then by column. The column "" has the links that apply to a change of any date."""
     named: frozenset[str] = frozenset()
-    """The names for which `*` does not stand."""
+    """The column names that have their own entries, and so are not covered by `*`."""
 
     def link(self, output: str, table: str, column: str | None) -> Link:
-        """How `output` relates to `column` in the rows of `table` that can alter its row.
+        """The link from `column` in changed rows of `table` to `output` in the affected rows.
 
         The rows may be inserted, deleted, or updated in any column. Pass None for a table with no
-        date. The link is that of the SQL over all time: no filter on the batch narrows it.
+        date. The link describes the SQL over all time, so no filter on the batch narrows it.
         """
         flows = self.flows.get(table.lower())
         if self.failure or flows is None:
@@ -124,12 +127,13 @@ class Reading:
         if output.lower() == other.lower():
             return IDENTITY
         found = self.outputs.get(self._key(output))
-        return found.beside.get(self._key(other)) if found else None
+        return found.row_links.get(self._key(other)) if found else None
 
     def origins(self, output: str, *, sure: bool = False) -> frozenset[Column]:
-        """The columns from which `output` takes its time. A table with none is only looked up.
+        """The columns from which `output` takes its time.
 
-        Where an unqualified name could belong to several tables, each is listed, unless `sure`.
+        A table that has none of them is a lookup. If an unqualified name could belong to several
+        tables, each is listed, unless `sure` is set.
         """
         found = self.outputs.get(self._key(output))
         if found is None:
@@ -147,17 +151,17 @@ class Reading:
         return tuple(name for name, output in self.outputs.items() if output.is_date)
 
     def batches_reading(self, table: str, column: str) -> Relation:
-        """From changed rows to the batches whose result they can alter, by the filters alone.
+        """The batches whose filters let in a changed row of `table`, dated by `column`.
 
-        That takes in hand-written filters and `Table.batch_window`. With neither it is `ALL_TIME`.
+        Both hand-written filters and `Table.batch_window` count. With neither, this is `ALL_TIME`.
         """
         flow = self.flows.get(table.lower(), {}).get(self._key(column))
         return flow.batches if flow else ALL_TIME
 
     def batches_writing(self, output: str) -> Relation:
-        """From a value of `output` to the batches that can give a row with it.
+        """The batches that can write a row with a given value of `output`.
 
-        The output is trimmed to the batch if this `stays_within` the grain.
+        The output is trimmed to the batch if the result `stays_within` the batch size.
         """
         found = self.outputs.get(self._key(output))
         return found.batches if found else ALL_TIME
@@ -170,9 +174,9 @@ class Reading:
     def merge_safety(self, output: str, grain: Grain) -> MergeSafety:
         """Whether adjacent batches give the same rows in one query as they do one by one.
 
-        They do if each batch gives just its own part of what the SQL gives over all time: no filter
-        takes away a row that the batch needs, and no row of another date is left. The caller must
-        rule out a model that reads itself.
+        They do if each batch gives exactly its own part of the full result: no filter removes a row
+        that the batch needs, and no row of another date is written. The caller must rule out a
+        model that reads itself.
         """
         if self.failure:
             return MergeSafety("unsure", self.failure.cause.value, self.failure.fragment)
@@ -180,7 +184,7 @@ class Reading:
         for kept in self.batch_filters:
             link = kept.link_to(self._key(output))
             if not kept.batches.covers(link.limit, grain):
-                found.append(_cut_short(kept, link))
+                found.append(_reads_too_little(kept, link))
         if not self.batches_writing(output).stays_within(grain):
             found.append(MergeSafety("unsure", "may give rows outside its batch", output))
         return min(found, key=lambda f: f.verdict != "unsafe", default=MergeSafety("safe"))
@@ -194,11 +198,11 @@ class Reading:
         return frozenset(Column(column.table, output.lower()) for column in columns)
 
 
-def _cut_short(kept: BatchFilter, link: Link) -> MergeSafety:
+def _reads_too_little(kept: BatchFilter, link: Link) -> MergeSafety:
     if link.doubt:
         is_sure = link.doubt.cause in (Cause.GROUP_BY_KEY, Cause.LIMIT)
         return MergeSafety(
             "unsafe" if is_sure else "unsure", link.doubt.cause.value, link.doubt.fragment
         )
-    reason = f"lets a row alter {link.relation}, but reads less than that"
+    reason = f"reads fewer dates than it needs (a changed row affects {link.relation})"
     return MergeSafety("unsure" if link.is_loose else "unsafe", reason, kept.fragment)

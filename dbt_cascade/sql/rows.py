@@ -1,7 +1,8 @@
-"""A query is a tree of steps. Each says what holds in its rows, and which rows a change alters.
+"""A query is a tree of steps. Each knows facts about its rows, and which rows a change affects.
 
-A change is one parent row that comes or goes, at some instant. An update is two of those, and any
-larger change is a series of them. A row of a step *differs* if it is there only before or only after.
+A change is one parent row that is inserted or deleted, with its event time. An update is a delete
+and an insert, and any larger change is a series of them. A row of a step *differs* if it exists
+only before the change or only after it.
 """
 
 from __future__ import annotations
@@ -15,23 +16,23 @@ from dbt_cascade.sql.links import IDENTITY, Doubt, Link
 from dbt_cascade.sql.values import CONSTANT, Bounds, Choice, Owner, Value, hull
 from dbt_cascade.time.relations import ALL_TIME, SAME
 
-# Conditions that contradict each other would tighten a bound for ever. To stop early is safe.
+# Contradictory conditions would tighten a bound forever. Stopping early is safe.
 _MOST_REFINEMENTS = 6
 
 
 class Seed(NamedTuple):
-    """Where a change starts, and the value that dates it."""
+    """Where a change starts, and the value that gives its date."""
 
     origin: Hashable
     value: Value | None
 
 
 class Change(NamedTuple):
-    """Some of the rows that differ."""
+    """One group of rows that differ, with the bounds that they share."""
 
     bounds: Bounds
     otherwise: Callable[[Value], Link]
-    """Why a value has no bound. The limit of its answer is always all time."""
+    """Gives the link for a value that is not in `bounds`. Its limit is always all time."""
 
     def link(self, value: Value) -> Link:
         return self.bounds.get(value) or self.otherwise(value)
@@ -39,14 +40,14 @@ class Change(NamedTuple):
 
 @dataclass
 class Facts:
-    """What a condition says of the rows that pass it."""
+    """What a condition proves about the rows that pass it."""
 
     links: dict[Value, list[tuple[Value, Link]]] = field(default_factory=dict)
-    """Each holds where the value that it starts from is not NULL."""
+    """Each link applies only when the value that it starts from is not NULL."""
     not_null: set[Value] = field(default_factory=set)
 
     def add(self, value: Value, other: Value, link: Link) -> None:
-        # To reason onward from the batch would make a link hold only within one batch.
+        # A link that starts from a bound of the batch would be true for one batch only.
         if value.depth != CONSTANT:
             self.links.setdefault(value, []).append((other, link))
 
@@ -64,7 +65,7 @@ class Rows:
         self._implied: dict[Value, Bounds] = {}
 
     def changes(self, seed: Seed) -> list[Change]:
-        """Every row that differs is within the bounds of one of these."""
+        """The rows that `seed` makes differ. Each is within the bounds of one of the results."""
         return self._changes(seed) if seed.origin in self.origins else []
 
     def implied(self, value: Value) -> Bounds:
@@ -100,7 +101,7 @@ class Filter(Rows):
 
 
 class Blur(Rows):
-    """LIMIT, and whatever is not understood: a change to any row may alter any other."""
+    """LIMIT, or any SQL that is not understood: a change to one row may affect any other row."""
 
     def __init__(
         self, inputs: Sequence[Rows], depth: int, doubt: Doubt, *, keeps_rows: bool = False
@@ -124,7 +125,10 @@ def always(reason: Doubt | Link) -> Callable[[Value], Link]:
 
 
 def doubt_all_but(keys: Iterable[Value], bounds: Bounds, depth: int, doubt: Doubt) -> Bounds:
-    """The bounds of the rows that share `keys` with these. All rows share the parameters."""
+    """The bounds of the rows that have the same `keys`. Every other value becomes a guess.
+
+    Values from outer selects are kept too, since they are the same in all rows.
+    """
     shared = set(keys)
     return {
         value: link if value in shared or value.depth < depth else link.doubted(doubt)
@@ -134,11 +138,12 @@ def doubt_all_but(keys: Iterable[Value], bounds: Bounds, depth: int, doubt: Doub
 
 
 def parameters(bounds: Bounds, depth: int) -> Bounds:
+    """The bounds of the values that come from outside the select at `depth`."""
     return {value: link for value, link in bounds.items() if value.depth < depth}
 
 
 def deduce(known: Bounds, inputs: Sequence[Rows] = (), facts: Facts = NO_FACTS) -> Bounds:
-    """All that follows from `known`, for a row that is made of `inputs` and has `facts`."""
+    """Every bound that follows from `known`, for a row that comes from `inputs` and has `facts`."""
     bounds: Bounds = {}
     pending: deque[tuple[Value, Rows | None]] = deque()
     refinements: dict[Value, int] = {}

@@ -29,7 +29,7 @@ class SelectList:
 
     def declare_aliases(self, select: Node) -> None:
         for name, cte, is_own in _scalar_ctes(select):
-            # An inner select may have a column of that name, so there it could be either.
+            # In an inner select, the name could also mean a column.
             self._names.aliases.setdefault(
                 name, partial(self._value if is_own else self._unsure, cte.this)
             )
@@ -62,7 +62,7 @@ class SelectList:
             self.slots = [(name, self._unless_repeated(name, value)) for name, value in self.slots]
 
     def _unless_repeated(self, name: str, value: Value) -> Value:
-        """In ClickHouse an alias may take the place of a column of `*`, and may not."""
+        """In ClickHouse, an alias may or may not replace the column of `*` that has its name."""
         alias = self._names.aliases[name]() if name in self._names.aliases else None
         return (
             Value(self._terms.depth, inputs=[value, alias])
@@ -104,7 +104,7 @@ class SelectList:
         return self._name(bare(item).this) if isinstance(bare(item), exp.Column) else ""
 
     def _add(self, name: str, value: Value) -> None:
-        # With a name twice, DuckDB gives it to the first column, which may be one of `*`.
+        # If a name appears twice, DuckDB gives it to the first column, which may come from `*`.
         twin = self._other(name) if name and self._stars else None
         if twin and twin is not value and twin.uses & value.uses:
             value = Value(self._terms.depth, inputs=[value])
@@ -154,7 +154,7 @@ class SelectList:
         if isinstance(node, exp.Column) and not node.table:
             name = self._name(node.this)
             alias = self._names.aliases[name]() if name in self._names.aliases else None
-            # If GROUP BY means a column of that name, the alias is still the same throughout a group.
+            # Even if GROUP BY means a column of that name, the alias is constant in each group.
             if alias and not (is_group and self._terms.many_rows in alias.owners):
                 return alias
         return self._terms.value(node)
@@ -197,7 +197,7 @@ def _names_in(node: Node) -> set[str]:
 
 
 def _hides_no_key(alias: Node, group: Node, items: list[Node]) -> bool:
-    """Whether the select would be refused if it were grouped by a column with the alias's name."""
+    """Whether the alias's name cannot mean a grouped column, as the SQL would then be invalid."""
     if group.args.get("all") or any(item.is_star for item in items):
         return False
     positions = {integer(key) for key in group.find_all(exp.Literal)}
@@ -215,7 +215,7 @@ def _hides_no_key(alias: Node, group: Node, items: list[Node]) -> bool:
 
 
 def _scalar_ctes(select: Node) -> Iterator[tuple[str, Node, bool]]:
-    """ClickHouse's `with <expression> as name`, and whether it is of this very select."""
+    """Each ClickHouse `with <expression> as name` in scope, and whether `select` defines it."""
     around = select
     while around:
         ctes = argument(around, "with")

@@ -1,4 +1,4 @@
-"""Builds the steps of a query, in the order in which SQL evaluates its clauses."""
+"""Build the steps of a query, in the order in which SQL evaluates its clauses."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def read(context: Context, node: Node, depth: int, outer: Names | None) -> Query
 
 
 def _branches(node: Node) -> list[Node]:
-    """A long chain of one operator as a list, so that it needs no deep recursion."""
+    """Flatten a chain of the same set operator into a list, to avoid deep recursion."""
     found, first = [node.expression], node.this
     while first.key == node.key and first.args.get("distinct") == node.args.get("distinct"):
         if node.args.get("by_name") or clauses(first) - {"this", "expression", "distinct"}:
@@ -102,7 +102,7 @@ class _Select:
         rows = where.filtered(with_subqueries(rows, terms), terms)
         if group or terms.aggregates or having.parts:
             rows, has_subtotals = read_group(rows, group, terms, self._outputs)
-        if has_subtotals:  # There a key can be NULL while a function of it is not.
+        if has_subtotals:  # In a subtotal, a key can be NULL while a function of it is not.
             having.facts, qualify.facts = Facts(), Facts()
         rows = having.filtered(rows, terms)
         if terms.windows:
@@ -143,7 +143,7 @@ class _Select:
         return read_condition(nodes, self._terms, is_summed=self._is_summed)
 
     def _distinct_on(self) -> Window | None:
-        """It keeps the first row of each key, as `row_number() = 1` does."""
+        """Read DISTINCT ON as a window: like `row_number() = 1`, it keeps each key's first row."""
         distinct, order = self._node.args.get("distinct"), self._node.args.get("order")
         on = distinct and distinct.args.get("on")
         if not on and not any(map(self._node.args.get, _LIMITS)):
@@ -163,7 +163,7 @@ class _Select:
     def _with_unknowns(self, rows: Rows) -> Rows:
         context, depth, group = self._context, self._terms.depth, self._node.args.get("group")
         unknown = self._terms.unknown + ([group] if group and group.args.get("totals") else [])
-        # A subquery that stands only in GROUP BY is met after the others have their place.
+        # A subquery that appears only in GROUP BY is found too late to get its own step.
         unknown += [node for node, _ in self._terms.subqueries]
         if not unknown:
             return rows
@@ -184,7 +184,7 @@ class _Select:
 
 
 def _is_summed(select: Node) -> bool:
-    """Whether it adds rows up, and does not pick one out as an as-of join does."""
+    """Whether the select adds rows up, rather than picking one as an as-of join does."""
     kinds = {
         function.key
         for item in select.expressions

@@ -1,4 +1,4 @@
-"""The rule for UNION, INTERSECT and EXCEPT: a row that differs equals one that differs in a branch."""
+"""The rule for UNION, INTERSECT and EXCEPT: a row differs only if it differs in a branch."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from dbt_cascade.sql.values import Bounds, Owner, Value, hull
 
 
 class SetOperation(Rows):
-    """`doubt` is for a branch whose columns cannot be matched with those of the first."""
+    """`doubt` is reported for a branch whose columns cannot be matched to the first branch's."""
 
     def __init__(
         self, branches: Sequence[Query], depth: int, doubt: Doubt, *, by_name: bool
     ) -> None:
         super().__init__(*branches)
         self._branches, self._depth, self._doubt = branches, depth, doubt
-        self._parts: dict[Value, list[Value | None]] = {}
-        self._wholes: list[dict[Value | None, list[Value]]] = [{} for _ in branches]
+        self._branch_values: dict[Value, list[Value | None]] = {}
+        self._outputs_of: list[dict[Value | None, list[Value]]] = [{} for _ in branches]
         self.owners = frozenset([Owner()])
         first = branches[0]
         self._by_position = [
@@ -59,9 +59,9 @@ class SetOperation(Rows):
             value.uses = value.uses.union(
                 *(c.uses for b in self._branches for c in every_column(b))
             )
-        self._parts[value] = parts
-        for wholes, part in zip(self._wholes, parts, strict=True):
-            wholes.setdefault(part, []).append(value)
+        self._branch_values[value] = parts
+        for outputs_of, part in zip(self._outputs_of, parts, strict=True):
+            outputs_of.setdefault(part, []).append(value)
         return value
 
     def _changes(self, seed: Seed) -> list[Change]:
@@ -76,20 +76,24 @@ class SetOperation(Rows):
             return Change(parameters(change.bounds, self._depth), always(self._doubt))
 
         def otherwise(value: Value) -> Link:
-            return change.otherwise((value in self._parts and self._parts[value][index]) or value)
+            return change.otherwise(
+                (value in self._branch_values and self._branch_values[value][index]) or value
+            )
 
         return Change(self._outside(index, change.bounds), otherwise)
 
     def _imply(self, value: Value) -> Bounds:
-        if value not in self._parts or not all(self._is_matched):
+        if value not in self._branch_values or not all(self._is_matched):
             return {}
-        pairs = enumerate(zip(self._branches, self._parts[value], strict=True))
+        pairs = enumerate(zip(self._branches, self._branch_values[value], strict=True))
         cases = [self._outside(i, branch.implied(part)) for i, (branch, part) in pairs if part]
         return hull(cases) if cases else {}
 
     def _outside(self, index: int, bounds: Bounds) -> Bounds:
-        wholes = self._wholes[index]
-        own = {value: link for part, link in bounds.items() for value in wholes.get(part, ())}
+        outputs_of = self._outputs_of[index]
+        own = {value: link for part, link in bounds.items() for value in outputs_of.get(part, ())}
         return (
-            parameters(bounds, self._depth) | dict.fromkeys(wholes.get(None, ()), ONLY_NULL) | own
+            parameters(bounds, self._depth)
+            | dict.fromkeys(outputs_of.get(None, ()), ONLY_NULL)
+            | own
         )

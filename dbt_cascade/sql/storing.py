@@ -1,4 +1,4 @@
-"""A reading as plain JSON, and back. Each distinct link is stored once."""
+"""Convert a reading to JSON and back, for the cache. Each distinct link is stored once."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def to_json(reading: Reading) -> dict[str, Any]:
                 _columns_to_json(o.uses),
                 o.is_date,
                 relation(o.batches),
-                links(o.beside),
+                links(o.row_links),
             ]
             for name, o in reading.outputs.items()
         },
@@ -98,9 +98,11 @@ def from_json(data: Mapping[str, Any]) -> Reading:
                 _columns_from_json(uses),
                 is_date,
                 known[batches].relation,
-                links(beside),
+                links(row_links),
             )
-            for name, (origins, guesses, uses, is_date, batches, beside) in data["outputs"].items()
+            for name, (origins, guesses, uses, is_date, batches, row_links) in data[
+                "outputs"
+            ].items()
         },
         flows={
             table: {
@@ -114,7 +116,7 @@ def from_json(data: Mapping[str, Any]) -> Reading:
 
 
 def _link_to_text(link: Link) -> str:
-    """As text, so that the few links that most models share are decoded once."""
+    """A link is stored as a string, so that the links that many models share are decoded once."""
     relations = [link.relation.to_json(), link.limit.to_json()]
     return json.dumps(
         [*relations, _doubt_to_json(link.doubt), link.margin, link.may_be_null, link.evidence]

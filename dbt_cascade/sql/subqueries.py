@@ -1,4 +1,4 @@
-"""The rule for a subquery in an expression: a change in it alters the outer rows that can see it."""
+"""The rule for a subquery in an expression: a change in it affects the outer rows that use it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from dbt_cascade.time.relations import ALL_TIME
 
 
 def with_subqueries(rows: Rows, terms: Terms, *, in_join: bool = False) -> Rows:
-    """`rows`, as they depend on the subqueries that `terms` has met since it was last asked."""
+    """Add a step to `rows` for each subquery that `terms` has found since the last call."""
     while terms.subqueries:
         rows = _Subquery(rows, *terms.subqueries.pop(0), terms, in_join)
     return rows
@@ -43,7 +43,7 @@ class _Subquery(Rows):
     def _changes(self, seed: Seed) -> list[Change]:
         changes = super()._changes(seed)
         for bounds, _ in self._query.changes(seed):
-            # In ON it decides which rows match, and so which are padded: nothing is claimed.
+            # In ON, the subquery also decides which rows get NULLs, so nothing is proved.
             seen = {} if self._in_join else deduce(self._outer(bounds), self.inputs)
             changes.append(Change(seen, always(self._reason())))
         return changes
@@ -76,7 +76,7 @@ def _must_hold(test: Node) -> bool:
 
 
 def _is_total(node: Node, terms: Terms) -> bool:
-    """A subquery that gives all rows one value, as the divisor of a share does."""
+    """Whether the subquery gives every row the same value, like the total in a percentage."""
     if node.find_ancestor(exp.Where, exp.Having, exp.Qualify, exp.Join, exp.Select).key != "select":
         return False
     inner = {table.alias_or_name.lower() for table in node.find_all(exp.Table, exp.Subquery)}

@@ -1,4 +1,4 @@
-"""An input of the statement, where every change starts."""
+"""The step that reads an input table. Every change starts here."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From the expressions of one select to values. Equal expressions get the same value."""
+"""Turn the expressions of one select into values. Equal expressions get the same value."""
 
 from __future__ import annotations
 
@@ -26,13 +26,13 @@ from dbt_cascade.time.steps import DAY
 
 
 class Terms:
-    """It also notes the aggregates, windows and subqueries that it meets, for their own rules."""
+    """Also collects the aggregates, windows and subqueries that it finds, for their own rules."""
 
     def __init__(self, context: Context, names: Names) -> None:
         self.context, self.names, self.depth = context, names, names.depth
         self.clause: Clause = "early"
         self.many_rows = Owner()
-        """Owns every aggregate and window function."""
+        """The owner of every aggregate and window function."""
         self.aggregates: list[Node] = []
         self.picks: dict[Value, Value] = {}
         """From an aggregate such as `min(x)` to its `x`."""
@@ -52,7 +52,7 @@ class Terms:
         return id(bare(node)) in self._by_node
 
     def first_of(self, options: list[Value]) -> Value:
-        """COALESCE, two at a time, so that a longer one is known to hold a shorter one."""
+        """Build COALESCE in pairs, so that `coalesce(a, b, c)` is linked to `coalesce(a, b)`."""
         value = options[0]
         for option in options[1:]:
             if ("first", value, option) not in self._by_meaning:

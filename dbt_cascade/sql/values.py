@@ -10,12 +10,12 @@ from dbt_cascade.sql.parsing import Node
 from dbt_cascade.sql.reading import Column
 
 CONSTANT = -1
-"""The depth of what is the same in all rows of a query, such as a bound of the batch."""
+"""The depth of a value that is the same in all rows, such as a bound of the batch."""
 
 
-# These stand among the columns that a value uses, though they are of no table.
+# These markers are tracked in `Value.uses` like columns, but belong to no table.
 BATCH = Column("", "a bound of the batch")
-VOLATILE = Column("", "the clock, or chance")
+VOLATILE = Column("", "the current time or a random value")
 MARKS = frozenset([BATCH, VOLATILE])
 
 Kind = Literal["first", "any", "existing", "earliest"]
@@ -25,31 +25,31 @@ class Owner:
     """An item of a FROM clause, or anything else that brings values into a select."""
 
     is_padded = False
-    """An outer join or a rollup can put NULL in place of its values."""
+    """Whether an outer join or a rollup can replace its values with NULL."""
 
 
 class Value:
-    """Something that each row has. Unless it is linked to another, nothing is known of it."""
+    """A column or an expression. Only its links to other values say anything about its date."""
 
     def __init__(self, depth: int, owners: Iterable[Owner] = (), inputs: Sequence[Value] = ()):
         self.depth: int = max([depth, *(value.depth for value in inputs)])
-        """How deep its select is nested. To a deeper select it is a parameter."""
+        """How deeply its select is nested. In a deeper select, the value acts as a parameter."""
         self.owners: frozenset[Owner] = frozenset(owners).union(*(v.owners for v in inputs))
         self.uses: frozenset[Column] = frozenset().union(*(value.uses for value in inputs))
         self.origins: frozenset[Column] = frozenset()
         self.guesses: frozenset[Column] = frozenset().union(*(v.guesses for v in inputs))
-        """The columns among `uses` that their table may not have."""
+        """The columns in `uses` that may not exist in their table."""
         self.node: Node = None
         """The expression, if dates cannot be followed through it."""
         self.is_column = False
         self.operand: Value | None = None
-        """Set for a date function of another value."""
+        """Set if this value is a date function of another value."""
         self.links: dict[Value, Link] = {}
-        """To its operand and to the date functions of it. Both ends are NULL in the same rows."""
+        """Links to its operand and to its date functions. Both ends are NULL in the same rows."""
         self.choices: list[Choice] = []
         self._functions: dict[Hashable, Value] = {}
         self._is_nullable = True
-        self._grain = [0]  # Shared by all the values that are as round as one another.
+        self._grain = [0]  # A list, so that values with the same grain can share updates.
 
     @classmethod
     def of_table(cls, column: Column, owners: Iterable[Owner]) -> Value:
@@ -60,7 +60,7 @@ class Value:
 
     @classmethod
     def like(cls, other: Value, depth: int, owners: Iterable[Owner]) -> Value:
-        """A value that is taken from `other`, in some row or other."""
+        """A new value that is copied from `other`, though not necessarily from the same row."""
         value = cls(depth, owners)
         value.uses, value.origins, value.node = other.uses, other.origins, other.node
         value.guesses = other.guesses
@@ -69,7 +69,7 @@ class Value:
 
     @property
     def grain(self) -> int:
-        """It is a multiple of so many seconds, or 0 if that is not known."""
+        """The value is a multiple of this many seconds. It is 0 if that is not known."""
         return self._grain[0]
 
     @grain.setter
@@ -86,7 +86,7 @@ class Value:
 
     @property
     def base(self) -> Value:
-        """What is left without the date functions around it."""
+        """The value without the date functions around it."""
         return self.operand.base if self.operand else self
 
     def columns(self) -> Iterator[Value]:
@@ -97,7 +97,7 @@ class Value:
             yield self
 
     def moved(self, link: Link, grain: int | None = None, name: Hashable = None) -> Value:
-        """A date function of this value. An inexact link needs a `name` to tell which function."""
+        """A date function of this value. `name` separates functions with the same inexact link."""
         if link == IDENTITY:
             return self
         key = (link.limit, grain, name)
@@ -113,17 +113,21 @@ class Value:
 
 
 Bounds = dict[Value, Link]
-"""For some rows, how each value relates to the instant of a change. A missing one can be anything."""
+"""How each value of some rows relates to the time of a change. A missing value can be anything."""
 
 
 class Choice(Value):
     """A value that equals one of its options.
 
-    `first` is COALESCE and `any` is CASE or the like. `existing` is a name that only one of
-    several tables can have, so whatever is known of an option shows that it is the one.
-    `earliest` is a name that several may have, where the first of them wins.
-    With a `doubt`, one option that is known makes a guess. `whole` is the expression,
-    if it holds more than the options.
+    The kinds are:
+    - `first`: COALESCE.
+    - `any`: CASE and similar functions.
+    - `existing`: a name that only one of several tables can have. A bound on any option shows
+      that it is the real one.
+    - `earliest`: a name that several tables may have, where the first table wins.
+
+    With a `doubt`, a bound on only some options gives a guess. `whole` is the full expression, if
+    it uses more than the options.
     """
 
     def __init__(
@@ -171,7 +175,7 @@ class Choice(Value):
 
 
 def hull(cases: Sequence[Bounds]) -> Bounds:
-    """What holds in every case."""
+    """The bounds that are true in every one of `cases`."""
     common = cases[0]
     for case in cases[1:]:
         common = {

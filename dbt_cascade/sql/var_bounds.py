@@ -1,4 +1,4 @@
-"""Find how a query compares its dates with marks that stand for the values of vars."""
+"""Find how a query compares its dates with vars, whose values were rendered as known markers."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dbt_cascade.sql.dialects import dialect_of
 from dbt_cascade.sql.parsing import Node, function_name, parse
 
 _OPERATORS = {exp.GTE: ">=", exp.GT: ">", exp.LTE: "<=", exp.LT: "<"}
-_TURNED = {">=": "<=", ">": "<", "<=": ">=", "<": ">"}
+_FLIPPED = {">=": "<=", ">": "<", "<=": ">=", "<": ">"}
 _ONLY_CONVERT = {
     *("paren", "cast", "trycast", "date", "timestamp", "datetime", "todate", "todatetime"),
     *("tsordstodate", "tsordstotimestamp", "strtodate", "strtotime", "datestrtodate"),
@@ -22,14 +22,14 @@ _OTHER_UNITS = ("second", "minute", "hour", "week", "month", "quarter", "year")
 
 class Bound(NamedTuple):
     operator: str
-    """With the column on its left."""
+    """The operator, as it reads with the column on the left."""
     columns: frozenset[str]
     is_plain: bool
-    """Whether it filters every row, by just the mark or by today's date less that many days."""
+    """Whether it filters every row, by the var itself or by today minus that many days."""
 
 
 def bounds_on(sql: str, adapter_type: str, marks: Collection[str]) -> dict[str, list[Bound | None]]:
-    """For each mark, each of its uses. None stands for a use that does not filter a column."""
+    """Each use of each marker. None means a use that does not filter a column."""
     try:
         tree = parse(sql, dialect_of(adapter_type))
     except Exception:  # sqlglot also raises Python's own errors on some text.
@@ -50,7 +50,7 @@ def _bounds(literal: Node) -> Iterator[Bound]:
     if isinstance(comparison, exp.Between):
         operator, other = {"low": ">=", "high": "<="}.get(side.arg_key), comparison.this
     elif side.arg_key == "this":
-        operator, other = _TURNED[_OPERATORS[type(comparison)]], comparison.expression
+        operator, other = _FLIPPED[_OPERATORS[type(comparison)]], comparison.expression
     else:
         operator, other = _OPERATORS[type(comparison)], comparison.this
     columns = frozenset(column.name.lower() for column in other.find_all(exp.Column))

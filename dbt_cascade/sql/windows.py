@@ -1,4 +1,4 @@
-"""The rule for window functions: a changed row alters the rows that have it in their window."""
+"""The rule for window functions: a changed row affects the rows that have it in their window."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Window:
     doubt: Doubt
     order: Value | None = None
     reach: Link | None = None
-    """From `order` in the changed row to `order` in the rows that see it."""
+    """From `order` in the changed row to `order` in the rows whose frame holds it."""
     is_total: bool = False
 
 
@@ -56,9 +56,9 @@ class Windows(Rows):
         bounds = doubt_all_but(window.keys, change.bounds, self._depth, window.doubt)
         order, reach = window.order, window.reach
         own = change.bounds.get(order) if order and order.depth == self._depth else None
-        # NULL sorts at one end, so an open frame joins it with every date.
+        # NULL sorts first or last, so an open frame can connect it to every date.
         if order and reach and own and (reach.limit.is_bounded or not own.may_be_null):
-            # The guesses for functions of the same date follow from the frame.
+            # Drop the guesses for functions of the same date. They are deduced from the frame.
             bounds = {
                 v: b for v, b in bounds.items() if v.base is not order.base or b.limit != ALL_TIME
             }
@@ -109,23 +109,25 @@ def _read_window(node: Node, terms: Terms) -> Window:
             return _ordered(window, frame.date, frame.reach(text))
     is_known = isinstance(function_in(node.this), exp.AggFunc) and not definitions[-1].text("alias")
     return replace(
-        window, doubt=_unclear(keys) or window.doubt, is_total=is_known and not keys and not spec
+        window,
+        doubt=_ambiguous_name(keys) or window.doubt,
+        is_total=is_known and not keys and not spec,
     )
 
 
-def _unclear(values: Iterable[Value]) -> Doubt | None:
-    """A name that may be an alias or a column is the cause that the user can take away."""
+def _ambiguous_name(values: Iterable[Value]) -> Doubt | None:
+    """The doubt about a name that may be an alias or a column. The user can fix that cause."""
     return next(
         (value.doubt for value in values if isinstance(value, Choice) and value.doubt), None
     )
 
 
 def _ordered(window: Window, date: Value, reach: Link | None) -> Window:
-    if unclear := _unclear([*window.keys, date]):
+    if unclear := _ambiguous_name([*window.keys, date]):
         window = replace(window, doubt=unclear)
         reach = reach and Link(SAME, reach.limit, unclear)
     if reach is None or reach.relation == ALL_TIME:
         return replace(window, order=date, is_total=bool(reach) and not window.keys)
     if not reach.limit.is_bounded and any(is_made_from(key, date) for key in window.keys):
-        reach = Link(SAME, reach.limit, window.doubt)  # The partition may well end sooner.
+        reach = Link(SAME, reach.limit, window.doubt)  # The partition may end the frame sooner.
     return replace(window, doubt=reach.doubt or window.doubt, order=date, reach=reach)

@@ -1,4 +1,4 @@
-"""How far a change of time zone can move a time. The session's own zone is taken to be UTC."""
+"""How far a change of time zone can move a time. The session's time zone is assumed to be UTC."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def to_utc(zone: Node) -> Link:
 
 
 def relabelled(zone: Node) -> Link:
-    """The instant stays, and shows the local time: a later cast may take either."""
+    """The instant is unchanged but is shown in local time, and a later cast may use either."""
     least, most = _offsets(zone)
     return _between(min(least, 0), max(most, 0))
 
@@ -52,7 +52,7 @@ def _named_offsets(name: str) -> tuple[int, int]:
     if name.upper() in ("UTC", "GMT", "Z", "ETC/UTC", "+00:00", "+00"):
         return 0, 0
     try:
-        # Engines differ on the sign of `+05:00`, and on what an abbreviation stands for.
+        # Warehouses differ on the sign of `+05:00`, and on what an abbreviation means.
         zone = ZoneInfo(name) if "/" in name else None
     except (KeyError, ValueError, OSError):
         zone = None

@@ -1,4 +1,4 @@
-"""A span of a relation in words, found by trying it on a few days."""
+"""Describe a span of a relation in words, by applying it to a few sample days."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from dbt_cascade.time.steps import DAY, HOUR, WEEK, Chain, Step, follow
 
-_DAYS = [(date(2026 + month % 4, month, 5 + month).toordinal() - 1) * DAY for month in range(1, 13)]
+_SAMPLE_DAYS = [
+    (date(2026 + month % 4, month, 5 + month).toordinal() - 1) * DAY for month in range(1, 13)
+]
 _UNITS = {"week": Step("floor", WEEK)} | {
     word: Step("floor_months", months)
     for word, months in (("month", 1), ("quarter", 3), ("year", 12))
@@ -15,7 +17,7 @@ _UNITS = {"week": Step("floor", WEEK)} | {
 
 
 class _End(NamedTuple):
-    """So far from the day itself, or else from the start or the end of its `unit`."""
+    """One end of a span, as a distance from the changed day or from an edge of its `unit`."""
 
     distance: str
     edge: str = ""
@@ -29,7 +31,7 @@ class _End(NamedTuple):
 
 
 def describe_span(first: Chain | None, last: Chain | None) -> str:
-    """`the same date to 6 days later`, `the whole month`, `1 year later`."""
+    """For example, `the same date to 6 days later`, `the whole month` or `1 year later`."""
     start = None if first is None else _end(first, 0)
     end = None if last is None else _end(last, DAY - 1)
     if start is None:
@@ -42,19 +44,21 @@ def describe_span(first: Chain | None, last: Chain | None) -> str:
 
 
 def _end(chain: Chain, time_of_day: int) -> _End:
-    results = [follow(chain, day + time_of_day) for day in _DAYS]
-    # A result at midnight is a date, which stands for its whole day.
+    results = [follow(chain, day + time_of_day) for day in _SAMPLE_DAYS]
+    # A result at midnight is a date, which means its whole day.
     ends = [r - time_of_day if r % DAY else r for r in results]
-    moves = [end - day for end, day in zip(ends, _DAYS, strict=True)]
+    moves = [end - day for end, day in zip(ends, _SAMPLE_DAYS, strict=True)]
     if len(set(moves)) == 1:
         return _End(_distance(moves[0]))
     months = round(sum(moves) / len(moves) / (30.44 * DAY))
-    if ends == [follow((Step("add_months", months),), day) for day in _DAYS]:
+    if ends == [follow((Step("add_months", months),), day) for day in _SAMPLE_DAYS]:
         return _End(_count(months // 12, "year") if months % 12 == 0 else _count(months, "month"))
     for unit, floor in _UNITS.items():
         length = Step("add", WEEK) if unit == "week" else Step("add_months", floor.amount)
         for edge, to_edge in (("start", (floor,)), ("end", (floor, length, Step("add", -DAY)))):
-            rests = {end - follow(to_edge, day) for end, day in zip(ends, _DAYS, strict=True)}
+            rests = {
+                end - follow(to_edge, day) for end, day in zip(ends, _SAMPLE_DAYS, strict=True)
+            }
             is_other_edge = unit == "week" and edge == "start" and min(rests) >= 6 * DAY
             if len(rests) == 1 and not is_other_edge:
                 return _End(_distance(rests.pop()), edge, unit)
@@ -62,7 +66,7 @@ def _end(chain: Chain, time_of_day: int) -> _End:
 
 
 def _distance(seconds: int) -> str:
-    """Nothing for a second or two, which only tell `<` from `<=`."""
+    """Round to minutes, since a second or two only marks the difference between `<` and `<=`."""
     minutes = round(seconds / 60)
     for unit, length in (("day", DAY // 60), ("hour", HOUR // 60)):
         if minutes % length == 0:

@@ -1,7 +1,7 @@
-"""How the instants of a change relate to the instants that it can alter.
+"""A relation says which output times a change at one input time can affect.
 
-A relation gives each instant a few spans. Every operation keeps all the pairs that belong in its
-result, and adds others only where the exact result cannot be written as spans.
+It maps each instant to a few spans of time. No operation loses an affected time. An operation adds
+extra times only when its exact result cannot be written as spans.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from dbt_cascade.time.relation_words import describe_span
 from dbt_cascade.time.steps import DAY, HOUR, WEEK, Chain, Step
 
 _SECOND = timedelta(seconds=1)
-_END = (DUSK - DAWN) // _SECOND
+_DUSK_IN_SECONDS = (DUSK - DAWN) // _SECOND
 _SECONDS = {Grain.HOUR: HOUR, Grain.DAY: DAY, Grain.WEEK: WEEK}
 _MONTHS = {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.YEAR: 12}
 
@@ -34,7 +34,10 @@ _SAMPLES = Ranges(
 
 
 class Span(NamedTuple):
-    """From an instant to the first and the last second that go with it. None is an open end."""
+    """The calendar steps from an instant to the first and the last second that it affects.
+
+    None means that the span has no limit at that end.
+    """
 
     first: Chain | None
     last: Chain | None
@@ -47,17 +50,21 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`Relation.shift(7, Grain.DAY) | SAME` says that 07-01 alters 07-01 and 07-08."""
+    """A set of spans.
+
+    `Relation.shift(7, Grain.DAY) | SAME` says that a change on 07-01 affects 07-01 and 07-08.
+    """
 
     spans: frozenset[Span]
 
     @classmethod
     def of(cls, spans: Iterable[Span]) -> Relation:
+        """Drop each span that another one holds, and merge them all if there are too many."""
         distinct = set(spans)
         if sum(len(end or ()) ** 2 for span in distinct for end in span) > _MOST_DETAIL:
-            distinct = {_around(distinct)}
+            distinct = {_enclosing_span(distinct)}
         kept: list[Span] = []
-        for span in sorted(distinct, key=_position) if len(distinct) > 1 else distinct:
+        for span in sorted(distinct, key=_sort_key) if len(distinct) > 1 else distinct:
             if not any(other.holds(span) for other in kept):
                 kept = [*(other for other in kept if not span.holds(other)), span]
         return cls(frozenset(kept))
@@ -81,7 +88,7 @@ class Relation:
 
     @classmethod
     def floor(cls, unit: Grain | int) -> Relation:
-        """The start of the unit, or of a period of so many seconds. Weeks start on Monday."""
+        """The start of the unit, or of a period of `unit` seconds. Weeks start on Monday."""
         if isinstance(unit, Grain) and unit in _MONTHS:
             step = Step("floor_months", _MONTHS[unit])
         else:
@@ -97,7 +104,7 @@ class Relation:
         """Under a trailing week, a change on 07-01 affects 07-01..07-07."""
         if self == SAME:
             return change
-        return Ranges(window for span in self.spans for window in _images(span, change))
+        return Ranges(window for span in self.spans for window in _affected_windows(span, change))
 
     def read_by(self, output: Ranges) -> Ranges:
         """Under a trailing week, 07-07 reads 07-01..07-07."""
@@ -107,26 +114,29 @@ class Relation:
         return _inverse(self)
 
     def then(self, other: Relation) -> Relation:
-        """This relation, and `other` on its result."""
+        """Apply this relation, then apply `other` to the result."""
         return other if self is SAME else self if other is SAME else _compose(self, other)
 
     def __or__(self, other: Relation) -> Relation:
         return self if self == other else _unite(self, other)
 
     def __and__(self, other: Relation) -> Relation:
-        """At least what both hold. Of two ends that cross, it keeps the one that is mostly tighter."""
+        """The times that both relations share, and possibly more.
+
+        Where neither of two ends is always the tighter one, it keeps the one that usually is.
+        """
         return self if self == other else _intersect(self, other)
 
     def onward(self) -> Relation:
-        """From where this starts, for ever."""
+        """Keep the start of each span, and remove the limit on its end."""
         return Relation.of(Span(span.first, None) for span in self.spans)
 
     def backward(self) -> Relation:
-        """From the dawn of time to where this ends."""
+        """Keep the end of each span, and remove the limit on its start."""
         return Relation.of(Span(None, span.last) for span in self.spans)
 
     def through(self, other: Relation) -> Relation:
-        """From where this starts to where `other` ends."""
+        """The times from the start of this relation to the end of `other`."""
         return self.onward() & other.backward()
 
     @property
@@ -134,7 +144,7 @@ class Relation:
         return all(first is not None and last is not None for first, last in self.spans)
 
     def covers(self, other: Relation, grain: Grain) -> bool:
-        """Whether every batch of `grain` reads, under this, all that it reads under `other`."""
+        """Whether this relation lets every batch of `grain` read all that `other` lets it read."""
         if all(any(mine.holds(span) for mine in self.spans) for span in other.spans):
             return True
         return _covers(self, other, grain)
@@ -144,12 +154,12 @@ class Relation:
         return SAME.covers(self, grain)
 
     def __str__(self) -> str:
-        """`the same time, and 1 year later`."""
-        words = (describe_span(*span) for span in sorted(self.spans, key=_position))
+        """For example, `the same date, and 1 year later`."""
+        words = (describe_span(*span) for span in sorted(self.spans, key=_sort_key))
         return ", and ".join(dict.fromkeys(words)) or "no dates"
 
     def to_json(self) -> list[Any]:
-        spans = sorted(self.spans, key=_position)
+        spans = sorted(self.spans, key=_sort_key)
         return [[end if end is None else [list(s) for s in end] for end in span] for span in spans]
 
     @classmethod
@@ -164,13 +174,14 @@ NO_TIME = Relation(frozenset())
 
 
 def _is_in_order(early: Chain | None, late: Chain | None, outer: Chain | None) -> bool:
+    """Whether `early` is never after `late`. If either is open, `outer` must be the open one."""
     if early is None or late is None:
         return outer is None
     return steps.is_never_after(early, late)
 
 
-def _around(spans: set[Span]) -> Span:
-    """One span of constant offsets that holds them all."""
+def _enclosing_span(spans: set[Span]) -> Span:
+    """One span with constant offsets that holds all of `spans`."""
     firsts = [steps.movement(first)[0] for first, _ in spans if first is not None]
     lasts = [steps.movement(last)[1] for _, last in spans if last is not None]
     return Span(
@@ -180,21 +191,23 @@ def _around(spans: set[Span]) -> Span:
 
 
 @lru_cache(maxsize=4096)
-def _size(relation: Relation) -> timedelta:
+def _sample_duration(relation: Relation) -> timedelta:
     return sum((relation.affected_by(Ranges([w])).duration for w in _SAMPLES), timedelta())
 
 
-def _position(span: Span) -> tuple[int, str]:
+def _sort_key(span: Span) -> tuple[int, str]:
     return -1 if span.first is None else steps.lateness(span.first), repr(span)
 
 
-def _images(span: Span, ranges: Ranges) -> Iterator[Window]:
+def _affected_windows(span: Span, ranges: Ranges) -> Iterator[Window]:
     for start, end in ranges:
-        first, last = 0, _END
+        first, last = 0, _DUSK_IN_SECONDS
         if span.first is not None and start > DAWN:
             first = max(steps.follow(span.first, (start - DAWN) // _SECOND), 0)
         if span.last is not None and end < DUSK:
-            last = min(steps.follow(span.last, -((DAWN - end) // _SECOND) - 1) + 1, _END)
+            last = min(
+                steps.follow(span.last, -((DAWN - end) // _SECOND) - 1) + 1, _DUSK_IN_SECONDS
+            )
         if first < last:
             yield Window(DAWN + first * _SECOND, DAWN + last * _SECOND)
 
@@ -239,13 +252,13 @@ def _intersect(one: Relation, other: Relation) -> Relation:
             lasts = [end for end in (a.last, b.last) if end is not None]
             first = max(firsts, key=steps.lateness, default=None)
             spans.append(Span(first, min(lasts, key=steps.lateness, default=None)))
-    # Each of the three is right. To prefer those that we have keeps a deduction from growing.
-    return min(one, other, Relation.of(spans), key=_size)
+    # All three are valid answers. On a tie, prefer an input, so that spans do not multiply.
+    return min(one, other, Relation.of(spans), key=_sample_duration)
 
 
 @lru_cache(maxsize=1024)
 def _covers(wide: Relation, narrow: Relation, grain: Grain) -> bool:
-    """Try every batch in one turn of the longest cycle that any step has."""
+    """Test every batch in one full calendar cycle: a day, a week, 4 years or 28 years."""
     used = {step for span in wide.spans | narrow.spans for end in span for step in end or ()}
     has_months = grain in _MONTHS or any("months" in step.kind for step in used)
     has_weeks = grain is Grain.WEEK or any(s.kind == "floor" and DAY % s.amount for s in used)

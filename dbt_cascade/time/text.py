@@ -1,4 +1,4 @@
-"""Dates as people type and read them."""
+"""Parse the dates that users type, and format the dates that we print."""
 
 from __future__ import annotations
 
@@ -28,14 +28,14 @@ _BATCH_LABEL_LENGTH = {Grain.HOUR: 13, Grain.MONTH: 7, Grain.YEAR: 4}
 
 
 def as_utc(instant: datetime) -> datetime:
-    """Convert an offset, and take a time without one as UTC whatever the host's zone."""
+    """Convert to UTC. A time with no offset is taken as UTC, whatever the machine's time zone."""
     return (
         instant.astimezone(timezone.utc) if instant.tzinfo else instant.replace(tzinfo=timezone.utc)
     )
 
 
 def parse_utc(text: str) -> datetime:
-    """An ISO timestamp from dbt or from the warehouse. Use `parse_start` for what a user types."""
+    """Parse an ISO timestamp from dbt or the warehouse. Use `parse_start` for user input."""
     return as_utc(isoparse(text))
 
 
@@ -44,7 +44,7 @@ def parse_start(when: When, option: str) -> datetime:
 
 
 def parse_end(when: When, option: str) -> datetime:
-    """A year, a month, a date or an hour is included whole. A timestamp is exclusive."""
+    """The exclusive end. A year, month, date or hour is included whole, and a timestamp is not."""
     instant, period = _parse(when, option)
     if period:
         return period.forward(instant, 1)
@@ -52,12 +52,12 @@ def parse_end(when: When, option: str) -> datetime:
 
 
 def parse_as_of(when: When) -> datetime:
-    """The last second of a date alone, so that all of its hours count as having come."""
+    """A date with no time means its last second, so that all of its hourly batches are due."""
     return parse_moment(when, "--as-of").end - SECOND
 
 
 def parse_moment(when: When, option: str) -> Window:
-    """The whole of a day, or the second that holds a timestamp."""
+    """The whole year, month, day or hour that `when` names, or the second of a timestamp."""
     start = parse_start(when, option)
     return Window(start, max(parse_end(when, option), start + SECOND))
 
@@ -73,7 +73,7 @@ def parse_window(first: When, last: When, option: str) -> Window:
 
 
 def parse_range(text: When, option: str) -> Window:
-    """`A` or `A..B`, where either end may be open. It reads every range that we print."""
+    """Parse `A` or `A..B`, where either end may be open. It accepts every range that we print."""
     if not isinstance(text, str):
         return parse_moment(text, option)
     text = text.strip().removeprefix("[").removesuffix("]")
@@ -91,7 +91,7 @@ def is_relative(text: object) -> bool:
 
 
 def with_real_dates(text: str, now: datetime) -> str:
-    """With dates in place of `today`, `yesterday` and `-15d`, which count in UTC days from `now`."""
+    """Replace `today`, `yesterday` and `-15d` with dates, counted in UTC days from `now`."""
 
     def resolved(match: re.Match[str]) -> str:
         days = int(match["days"] or match[0].lower() == "yesterday")
@@ -101,26 +101,28 @@ def with_real_dates(text: str, now: datetime) -> str:
 
 
 def parse_range_up_to(text: When, option: str, now: datetime) -> Window:
-    """`-15d` alone runs up to `now`, and so does the month or the year that holds `now`."""
+    """Like `parse_range`, but `-15d` alone and the current month or year end with today."""
     if not isinstance(text, str):
         return parse_range(text, option)
     is_days_back = (match := _RELATIVE.fullmatch(text.strip())) and match["days"]
     window = parse_range(with_real_dates(f"{text}..today" if is_days_back else text, now), option)
     tonight = Grain.DAY.ceil(now + SECOND)
-    is_long = _MONTH_OR_YEAR.fullmatch(text.rpartition("..")[2].strip(" []"))
+    ends_in_month_or_year = _MONTH_OR_YEAR.fullmatch(text.rpartition("..")[2].strip(" []"))
     return (
-        Window(window.start, tonight) if is_long and window.start < tonight < window.end else window
+        Window(window.start, tonight)
+        if ends_in_month_or_year and window.start < tonight < window.end
+        else window
     )
 
 
 def _parse(when: When, option: str) -> tuple[datetime, Grain | None]:
-    """The first instant, and the period that it stands for unless it is a timestamp."""
+    """The first instant of `when`, and the period that it names. A timestamp has no period."""
     typed = str(when).strip()
     match = _YEAR_FIRST.fullmatch(typed) or _MONTH_OR_YEAR.fullmatch(typed)
     if not match:
         raise RequestError(
-            f"{option}: cannot tell which date '{when}' means. Write it year first, "
-            "as 2026-07-01 or 2026-07-01T09:30:00."
+            f"{option}: '{when}' is not in a known date format. Write it year first, "
+            "as in 2026-07-01 or 2026-07-01T09:30:00."
         )
     year, month, day, time, offset = (*match.groups(default=""), "", "", "")[:5]
     text = f"{year}-{month or 1:0>2}-{day or 1:0>2}"
@@ -139,7 +141,7 @@ def _parse(when: When, option: str) -> tuple[datetime, Grain | None]:
 
 @lru_cache(maxsize=4096)
 def timestamp(instant: datetime) -> str:
-    """`2026-07-01T00:00:00`, which dbt's flags accept."""
+    """Format as `2026-07-01T00:00:00`, which dbt's flags accept."""
     return instant.isoformat()[:19]
 
 
@@ -153,7 +155,7 @@ def date_or_timestamp(instant: datetime) -> str:
 
 
 def typed_range(window: Window) -> str:
-    """Text that `parse_range` reads as `window`."""
+    """The text that `parse_range` would parse back into `window`."""
     return _range_text(window, None)
 
 
@@ -168,7 +170,7 @@ def first_and_last(window: Window, grain: Grain | None) -> tuple[str, str]:
 
 
 def describe_ranges(ranges: Ranges, grain: Grain | None = None) -> str:
-    """`2026-07-01..2026-07-07, 2026-09-01`."""
+    """For example, `2026-07-01..2026-07-07, 2026-09-01`."""
     if ranges == ALWAYS:
         return _ALL_TIME
     return ", ".join(_range_text(window, grain) for window in ranges)

@@ -13,7 +13,7 @@ from dbt_cascade.time.grain import Grain
 
 
 def may_lack_shim(node: Node) -> bool:
-    """A bare `wref()` with no shim parses without its edge, so no change would reach the model."""
+    """dbt parses a bare `wref()` with no shim without its parent, so plans would miss the model."""
     text = node.code.text
     return any(
         text.count(f"{macro}(") > text.count(f".{macro}(")
@@ -32,9 +32,9 @@ def call_problems(graph: Graph, node: Node) -> Iterator[Problem]:
     for call in text.calls:
         if call.owner == "" and call.macro in OUR_MACROS - code.shims:
             message = (
-                f"it calls {call.macro}() by its bare name, and the project has no such macro."
+                f"it calls {call.macro}() with no package name, but the project has no such macro."
             )
-            fix = f"Write dbt_cascade.{call.macro}(), or add the shim."
+            fix = f"Write dbt_cascade.{call.macro}(), or add a macro of that name that calls it."
             yield Problem("missing_shim", message, fix, True)
     if node.kind is Kind.MICROBATCH:
         yield from _reads(graph, node, parents, text)
@@ -42,7 +42,7 @@ def call_problems(graph: Graph, node: Node) -> Iterator[Problem]:
 
 def _reads(graph: Graph, node: Node, parents: list[Node], text: ModelText) -> Iterator[Problem]:
     windowed = [parent for parent in parents if node.reach(parent)]
-    # A call whose parent is not known may read any of them.
+    # If we cannot identify a call's parent, it may read any of them.
     is_unclear = not READ_MACROS.isdisjoint(node.code.through_macros)
     is_widened = False
     read: set[Node] = set()
@@ -78,7 +78,10 @@ def _parent_of(call: Call, parents: list[Node]) -> Node | None:
 
 
 def _unread(node: Node, unread: list[Node], reads_another: bool) -> Iterator[Problem]:
-    """Beside a windowed read, a plain ref() is a lookup unless an override names its parent."""
+    """Declared windows that are not read with wref().
+
+    If another parent is read with wref(), a plain ref() is a lookup unless an override names it.
+    """
     named = [p for p in unread if not set(node.declaration.overridden).isdisjoint(p.override_keys)]
     meant = named if reads_another else named + ([p for p in unread if p.event_time] or unread)
     for parent in meant:
@@ -88,14 +91,14 @@ def _unread(node: Node, unread: list[Node], reads_another: bool) -> Iterator[Pro
         macro = "wsource" if parent.kind is Kind.SOURCE else "wref"
         message = (
             f"it declares {node.reach(parent)} on {parent.name}, but reads it with plain "
-            f"{macro[1:]}(), which sees only the batch."
+            f"{macro[1:]}(), which reads only the dates of the batch."
         )
         yield Problem("window_not_read", message, f"Read it with dbt_cascade.{macro}().", False)
 
 
 def _no_event_time(parent: Node, stops_run: bool) -> Problem:
     message = f"it has a window on {parent.name}, which has no event_time."
-    fix = f"Set event_time on {parent.name}, or override its window to 0 and read it whole."
+    fix = f"Set event_time on {parent.name}, or override its window to 0 and read all of it."
     return Problem("parent_without_event_time", message, fix, stops_run)
 
 
@@ -111,21 +114,22 @@ def _expansions(node: Node, parent: Node, call: Call) -> Iterator[Problem]:
     for name, key, side in sides:
         if name not in keywords:
             if f"{name}_unit" in keywords:
-                message = f"{name}_unit has no amount."
-                yield Problem("expand_conflict", message, f"Add {name}, or remove it.", True)
+                message = f"it passes {name}_unit without {name}."
+                fix = f"Add {name}, or remove {name}_unit."
+                yield Problem("expand_conflict", message, fix, True)
         elif not node.declaration.speaks_of_time:
             if keywords[name] != "0":
                 message = f"the planner cannot see {name}, so its plans miss batches of this model."
                 yield Problem("expand_unseen", message, f"Declare it as meta.zhao.{key}.", False)
         elif _differs(side, keywords[name], keywords.get(f"{name}_unit", "day")):
-            message = f"{name} differs from meta.zhao, which gives {reach} on {parent.name}."
+            message = f"{name} differs from meta.zhao, which declares {reach} on {parent.name}."
             yield Problem(
                 "expand_conflict", message, f"Remove {name}, or make the two agree.", True
             )
 
 
 def _differs(side: Side, amount: str | None, unit: str | None) -> bool:
-    """Only where both are plain literals. A week is seven days, but no count of days is a month."""
+    """Compares only literal values. A week equals seven days, but no number of days is a month."""
     try:
         is_all = str(amount).strip().lower() == "all"
         given = Side("all" if is_all else int(amount or ""), Grain.named(unit or ""))

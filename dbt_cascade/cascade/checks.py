@@ -17,14 +17,13 @@ def check_node(graph: Graph, node: Node) -> list[Finding]:
 
 def _problems(graph: Graph, node: Node) -> Iterator[Problem]:
     if node.fault:
-        yield Problem("invalid_meta", node.fault, "Correct it where the model's meta is set.", True)
+        yield Problem("invalid_meta", node.fault, "Fix it where the model's meta is set.", True)
         return
     for key in node.declaration.overridden:
         if not any(key in parent.override_keys for parent in graph.parents(node)):
-            message = f"the override for '{key}' does nothing, as that is not a direct parent."
-            yield Problem(
-                "override_not_parent", message, "Put it on the model that reads it.", False
-            )
+            message = f"its override for '{key}' has no effect, as '{key}' is not a direct parent."
+            fix = f"Move the override to the model that selects from '{key}'."
+            yield Problem("override_not_parent", message, fix, False)
     yield from call_problems(graph, node)
     if node.kind is Kind.MICROBATCH and node.is_cumulative:
         yield from _cumulative(node)

@@ -1,4 +1,4 @@
-"""What a change of code comes to: the nodes whose history it alters."""
+"""The result of a code change: the nodes whose history has to be rebuilt."""
 
 from __future__ import annotations
 
@@ -12,24 +12,28 @@ IS_NEW = "it is new"
 
 
 class Rewrite(NamedTuple):
-    """It does not travel along edges, since a reader may use nothing that has changed."""
+    """One node's history to rebuild.
+
+    It does not spread along edges, since a downstream model may use none of the changed columns.
+    """
 
     why: str
     ranges: Ranges = ALWAYS
-    """As much of the history as is to be rebuilt."""
+    """The part of the history to rebuild."""
     needs_new_table: bool = False
-    """Whether its table has other columns, or another layout, than the new code gives."""
+    """Whether the new code needs different columns or a different layout than the table has."""
 
 
 @dataclass(frozen=True)
 class CodeChange:
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)
     left: Mapping[str, Ranges] = field(default_factory=dict)
-    """For every node that it reaches, the dates that it alters and that are not to be rebuilt."""
+    """For each affected node, the dates that the change affects but the plan does not rebuild."""
     advice: str = ""
-    """How to rebuild those."""
+    """How the user can rebuild the dates in `left`."""
 
     def with_owed(self, owed: Mapping[str, Rewrite]) -> CodeChange:
+        """Add the rewrites that an earlier job has not finished."""
         rewrites = {**owed, **self.rewrites}
         for id_, (_, ranges, needs_new_table) in owed.items():
             now = rewrites[id_]

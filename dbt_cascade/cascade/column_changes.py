@@ -1,4 +1,4 @@
-"""Carry edits down the graph, to just the readers that use what has changed."""
+"""Follow code edits downstream, but only to the models that use a changed column or row."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dbt_cascade.cascade.model_sql import Way
 from dbt_cascade.sql.inputs import ANY_COLUMN
 
 Columns = frozenset[str] | None
-"""The columns that are added, removed or changed. None where any row may differ."""
+"""The columns that were added, removed or changed. None means that any row may differ."""
 
 NO_COLUMNS: frozenset[str] = frozenset()
 _ROWS = ""
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 
 def with_readers(old: Graph, graph: Graph, edits: Mapping[str, Sequence[Edit]]) -> dict[str, Edit]:
-    """The edited nodes, and every node whose rows differ for that."""
+    """The edited nodes, and every downstream node whose rows differ as a result."""
     reached: dict[str, Edit] = {}
     for node in graph:
         id_ = node.unique_id
@@ -36,7 +36,7 @@ def with_readers(old: Graph, graph: Graph, edits: Mapping[str, Sequence[Edit]]) 
         columns = None if any(edit.columns is None for edit in found) else NO_COLUMNS
         if columns is not None:
             columns = columns.union(*(edit.columns or () for edit in found))
-            columns = None if columns and _decide_its_rows(graph, node, columns) else columns
+            columns = None if columns and _may_change_rows(graph, node, columns) else columns
         needs_new_table = has_other_columns(old, graph, node) or any(
             edit.needs_new_table for edit in found
         )
@@ -45,7 +45,7 @@ def with_readers(old: Graph, graph: Graph, edits: Mapping[str, Sequence[Edit]]) 
 
 
 def has_other_columns(old: Graph, graph: Graph, node: Node) -> bool:
-    """Whether its columns have other names or another order than in the old version."""
+    """Whether the names or the order of its columns differ from the old version's."""
     id_ = node.unique_id
     return id_ in old and columns_of(old, old[id_]) != columns_of(graph, node)
 
@@ -57,7 +57,8 @@ def columns_of(graph: Graph, node: Node) -> tuple[str, ...]:
 
 def _by_reading(old: Graph, graph: Graph, node: Node, parent: Node, edit: Edit) -> list[Edit]:
     if parent.kind is Kind.SNAPSHOT and parent.unique_id in old:
-        return []  # Its history stays. What it records next is a change of rows, like any other.
+        # A snapshot keeps its history. The rows that it records next are an ordinary change.
+        return []
     if edit.columns is None:
         return [Edit(f"it reads {parent.name}, whose rows change")]
     if not edit.columns and (not edit.needs_new_table or parent.kind is Kind.SEED):
@@ -67,7 +68,7 @@ def _by_reading(old: Graph, graph: Graph, node: Node, parent: Node, edit: Edit) 
         versions.append(_uses(old, old[id_], parent.unique_id))
     known = [uses for uses in versions if uses is not None]
     if len(known) < len(versions):
-        return [Edit(f"it reads {parent.name}, and which of its columns it uses is not known")]
+        return [Edit(f"it reads {parent.name}, and may use any of the changed columns")]
     used = sorted(
         {name for uses in known for each in uses.values() for name in each & edit.columns}
     )
@@ -98,8 +99,8 @@ def _uses(graph: Graph, node: Node, parent_id: str) -> dict[str, set[str]] | Non
     return uses
 
 
-def _decide_its_rows(graph: Graph, node: Node, columns: frozenset[str]) -> bool:
-    """By them dbt writes its rows, or its SQL builds on its own earlier ones."""
+def _may_change_rows(graph: Graph, node: Node, columns: frozenset[str]) -> bool:
+    """Whether dbt replaces rows by one of `columns`, or the model builds on its earlier rows."""
     if node.kind not in (Kind.MICROBATCH, Kind.INCREMENTAL):
         return False
     keys = {*(key.strip('" `').lower() for key in node.unique_key), *_time_columns(graph, node)}

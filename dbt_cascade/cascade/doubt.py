@@ -1,4 +1,4 @@
-"""Find the stored dates that the change may reach beyond those that the plan follows."""
+"""Find the stored dates that the change may also affect, beyond the dates in the plan."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from dbt_cascade.time.ranges import NEVER, Ranges
 
 class _Doubted(NamedTuple):
     may_differ: Ranges
-    """From what it held before the change."""
+    """The dates whose rows may be different after the change."""
     may_be_wrong: Ranges
-    """Once the plan has run. A table that is rebuilt whole from right rows has none."""
+    """The dates that may be wrong after the plan. A full rebuild from correct rows leaves none."""
     doubt: Doubt
 
 
@@ -44,7 +44,7 @@ def possibly_stale(
         may_differ -= start.settled.get(id_, NEVER)
         is_planned = id_ in selection.ids and bool(change.ranges)
         is_rebuilt_whole = is_planned and _is_built_whole(node, choices.get(id_))
-        is_snapshot = node.kind is Kind.SNAPSHOT  # It records what it sees, and so is never wrong.
+        is_snapshot = node.kind is Kind.SNAPSHOT  # It only records what it sees.
         if node.is_stored and not (is_rebuilt_whole or is_snapshot):
             may_be_wrong |= may_differ - change.ranges - change.affected
         if may_differ or may_be_wrong:
@@ -53,7 +53,10 @@ def possibly_stale(
             repair = advice.by_comparing(found.doubt)
             if node.kind is Kind.INCREMENTAL and not repair_of(selection.graph, node, start):
                 line = how_to_add(selection.graph, node)
-                repair = f"{found.doubt}. So that `dbt-cascade apply` can settle that, {line}"
+                repair = (
+                    f"{found.doubt}. To let `dbt-cascade apply` compare and rebuild those dates, "
+                    f"{line}"
+                )
             yield Stale(
                 node,
                 outlines.of_node(node, may_be_wrong),
@@ -92,7 +95,8 @@ def _from_parents(
         inherited = edge.may_affect(above.may_differ) if above else NEVER
         may_differ |= own | inherited
         may_be_wrong |= edge.may_affect(above.may_be_wrong) if above else NEVER
-        # Name the doubt that counts for most: one that lies wholly in the plan explains nothing.
+        # Report the doubt with the most dates outside the plan, since planned dates need no
+        # warning.
         planned = changes.get(node.unique_id, UNTOUCHED).ranges
         for ranges, doubt in ((own, edge.doubt), (inherited, above and above.doubt)):
             if ranges and doubt:

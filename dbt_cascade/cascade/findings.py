@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dbt_cascade.cascade.graph import Node
 
 NEEDS_REPAIR = "needs_repair"
-FIX_CAN_DO_IT = "`dbt-cascade check --fix` can do that."
+FIX_CAN_DO_IT = "`dbt-cascade check --fix` can do this for you."
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Finding:
     fix: str
     stops_run: bool
     sql: str = ""
-    """The piece of the model that is the cause, where there is one."""
+    """The SQL that causes the finding, if there is any."""
 
     @property
     def is_mistake(self) -> bool:
-        """False for a mere proposal, which does not make `check` fail."""
+        """False for a suggestion, which does not make `check` fail."""
         return self.code != NEEDS_REPAIR
 
     @property
@@ -37,7 +37,7 @@ class Finding:
 
 
 class Problem(NamedTuple):
-    """A finding, before it has its model."""
+    """A finding that is not yet attached to a model."""
 
     code: str
     message: str

@@ -1,4 +1,4 @@
-"""The narrowest `meta.zhao` window, or the offsets, that cover what a model's SQL reads."""
+"""Find the narrowest `meta.zhao` window or offsets that cover what a model's SQL reads."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from dbt_cascade.time.relations import Relation
 _UNITS = (Grain.DAY, Grain.HOUR, Grain.MONTH, Grain.YEAR)
 _PERIODS = (None, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
 _MID_MONTH = datetime(2026, 7, 15, tzinfo=timezone.utc)
-# Months and years are at their longest and shortest on either side of these.
-_TURNS = [
+# The longest and shortest months and years start or end on these dates.
+_MONTH_STARTS = [
     datetime(year, month, 1, tzinfo=timezone.utc)
     for year, month in product((2027, 2028, 2029), (1, 2, 3, 4, 7, 8, 9, 10))
 ]
@@ -27,7 +27,7 @@ _MOST_OFFSETS = 24
 
 @dataclass(frozen=True)
 class Need:
-    """What batches of `grain` must read. It is fitted on a sample, so confirm with `covers`."""
+    """What batches of `grain` must read. Results fit sample batches, so confirm with `covers`."""
 
     relation: Relation
     grain: Grain
@@ -38,10 +38,10 @@ class Need:
         return min([window, *self._with_offsets()], key=self.cost)
 
     def amount(self, unit: Grain, *, looks_back: bool, to: Grain | None = None) -> Side:
-        """The least lookback or lookahead in `unit`."""
+        """The smallest sufficient lookback or lookahead, in `unit`."""
 
         def is_enough(amount: int) -> bool:
-            return self._is_met_by(_open_but_for(Side(amount, unit, to), looks_back))
+            return self._is_met_by(_limited_on_one_side(Side(amount, unit, to), looks_back))
 
         amount = _least(is_enough, CENTURY[unit])
         return Side("all", unit) if amount is None else Side(amount, unit, to)
@@ -56,7 +56,7 @@ class Need:
             return self.cost(Reach(back=side) if looks_back else Reach(ahead=side))
 
         def is_enough(side: Side) -> bool:
-            return _open_but_for(side, looks_back).relation.covers(self.relation, self.grain)
+            return _limited_on_one_side(side, looks_back).relation.covers(self.relation, self.grain)
 
         if is_enough(Side()):
             return Side()
@@ -64,7 +64,7 @@ class Need:
         return next(filter(is_enough, sorted(sides, key=cost)), Side("all"))
 
     def _with_offsets(self) -> Iterator[Reach]:
-        """An offset for each batch that is read, or one for each run of them and a lookback."""
+        """Two candidates: an offset per batch that is read, or one per range plus a lookback."""
         batch = _batch_at(self.grain, _MID_MONTH)
         read = self.grain.cover(self.relation.read_by(batch))
         if not read or read.start == DAWN or read.end == DUSK:
@@ -84,12 +84,12 @@ class Need:
     def _offsets_to(self, batch: Ranges, starts: list[datetime]) -> tuple[Offset, ...]:
         nearest_first = sorted(set(starts), key=lambda start: (abs(start - batch.start), start))
         offsets = [min(_steps(batch.start, start), key=self._waste) for start in nearest_first]
-        # A step of months takes in the whole day, and so stands for each of its hours.
+        # An offset in months covers the whole day, so that day needs no offsets in hours.
         days = union(o.move(batch) for o in offsets if o.unit is not Grain.HOUR)
         return tuple(o for o in offsets if o.unit is not Grain.HOUR or o.move(batch) - days)
 
     def _waste(self, offset: Offset) -> int:
-        """How many sample batches it takes to dates that they do not need: 365 days, for a year."""
+        """How many sample batches the offset moves to dates that they do not need."""
         return sum(offset.move(batch) - read == offset.move(batch) for batch, read in self._sample)
 
     def _is_met_by(self, reach: Reach) -> bool:
@@ -97,12 +97,14 @@ class Need:
 
     @cached_property
     def _sample(self) -> list[tuple[Ranges, Ranges]]:
-        instants = (turn - timedelta(hours=hours) for turn in _TURNS for hours in (0, 1, 25, 49))
+        instants = (
+            start - timedelta(hours=hours) for start in _MONTH_STARTS for hours in (0, 1, 25, 49)
+        )
         batches = dict.fromkeys(_batch_at(self.grain, instant) for instant in instants)
         return [(batch, self.relation.read_by(batch)) for batch in batches]
 
 
-def _open_but_for(side: Side, looks_back: bool) -> Reach:
+def _limited_on_one_side(side: Side, looks_back: bool) -> Reach:
     return Reach(side, Side("all")) if looks_back else Reach(Side("all"), side)
 
 
@@ -111,7 +113,7 @@ def _batch_at(grain: Grain, instant: datetime) -> Ranges:
 
 
 def _steps(origin: datetime, target: datetime) -> Iterator[Offset]:
-    """Each way to say the step from `origin` to `target`."""
+    """Each way to write the offset from `origin` to `target`."""
     months = (target.year - origin.year) * 12 + target.month - origin.month
     hours = (target - origin) // timedelta(hours=1)
     amounts = {
@@ -126,7 +128,7 @@ def _steps(origin: datetime, target: datetime) -> Iterator[Offset]:
 
 
 def _least(is_enough: Callable[[int], bool], most: int) -> int | None:
-    """Most amounts are small, so look upward from 0 before halving."""
+    """The smallest sufficient amount. Most are small, so double from 0 before a binary search."""
     powers = (min(2**power - 1, most) for power in range(most.bit_length() + 1))
     enough = next(filter(is_enough, powers), None)
     return enough and bisect_left(range(enough), True, enough // 2, key=is_enough)

@@ -12,7 +12,7 @@ from dbt_cascade.time.relations import ALL_TIME
 
 
 def merge_safety(graph: Graph, node: Node) -> MergeSafety:
-    """Whether each batch gives just its own part of what the SQL gives over all time."""
+    """Whether each batch gives exactly its own part of the result over all time."""
     sql, column = graph.sql(node), graph.time_columns.of(node)
     found = [q.reading.merge_safety(column.name, node.batch_size) for q in sql.queries if column]
     hides_bounds = any(query.hides_bounds for query in sql.queries)
@@ -23,16 +23,19 @@ def merge_safety(graph: Graph, node: Node) -> MergeSafety:
 
 def merge_problems(graph: Graph, node: Node) -> Iterator[Problem]:
     if node.asks_to_merge and (safety := merge_safety(graph, node)).verdict == "unsafe":
-        message = f"it sets merge_batches, but {safety.reason}, so merged batches give other rows."
+        message = (
+            f"it sets merge_batches, but it {safety.reason}, so merged batches would give "
+            "different rows."
+        )
         fragment = as_written(safety.fragment, graph.parents(node))
         yield Problem("merge_unsafe", message, "Set `merge_batches: 1` on it.", True, fragment)
 
 
 def runs_as_one_batch(graph: Graph, node: Node) -> bool:
-    """Whether its SQL, for one batch that spans all history, is meant to give the whole table.
+    """Whether one batch that spans all history would give the whole table.
 
-    That is so if the bounds that it writes by hand only cut its own dates, or a declared window.
-    It is not where they pick, say, the prices that hold during the batch.
+    It would if the hand-written filters on the batch only limit the model's own dates or a declared
+    window. It would not if they pick, for example, the prices that are valid during the batch.
     """
     queries, column = graph.sql(node).queries, graph.time_columns.of(node)
     if len(queries) != 1 or not column or queries[0].hides_bounds:

@@ -1,4 +1,4 @@
-"""What Jinja's own syntax tree shows of a model before it is rendered: the macros that it calls."""
+"""Find the macros that a model calls, from Jinja's syntax tree and without rendering it."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ _PLAIN_CONFIG = re.compile(
 class Call(NamedTuple):
     macro: str
     owner: str | None
-    """The name before the dot, unless the text sets that name itself. "" for a bare call."""
+    """The name before the dot, "" if there is no dot, or None if it is not a package name."""
     names: Sequence[str | None]
-    """The positional arguments. None stands for one that is not a literal."""
+    """The positional arguments, with None for each that is not a literal."""
     keywords: Mapping[str, str | None]
     is_conditional: bool
 
@@ -34,18 +34,18 @@ class Call(NamedTuple):
 class ModelText(NamedTuple):
     calls: Sequence[Call] = ()
     names_trim: bool = False
-    """Whether it names in_batch() or a bound of the batch, which the macros' guard asks for."""
+    """Whether it uses in_batch() or a bound of the batch, as the macros' guard requires."""
     has_computed_config: bool = False
-    """Whether a config() call has more than literals in it, or runs only under a condition."""
+    """Whether a config() call has a computed argument, or runs only under a condition."""
 
 
 def without_plain_config(text: str) -> str:
-    """A first config() that calls nothing gives no text, and is often most of a model's Jinja."""
+    """Drop a leading config() that calls nothing. It prints no SQL, and is slow to parse."""
     return _PLAIN_CONFIG.sub("", text)
 
 
 def text_of(graph: Graph, node: Node) -> ModelText:
-    """`read_text`, kept between runs: a parse costs more than all else that a plan does for a model."""
+    """`read_text`, cached between runs, since parsing Jinja is the slowest part of planning."""
     calls, *flags = graph.source.remember("calls", node, lambda: read_text(node.code.text))
     return ModelText([Call(*call) for call in calls], *flags)
 
@@ -53,7 +53,7 @@ def text_of(graph: Graph, node: Node) -> ModelText:
 def read_text(text: str) -> ModelText:
     try:
         tree = JINJA.parse(without_plain_config(text))
-    except TemplateSyntaxError:  # dbt has its own words for that.
+    except TemplateSyntaxError:  # dbt reports this error itself.
         return ModelText()
     own_names = {name.name for name in tree.find_all(jinja.Name) if name.ctx != "load"}
     calls = list(_calls(tree, own_names, is_conditional=False))

@@ -1,4 +1,4 @@
-"""Repairs that cannot work, and the `repair` line to propose for a model that has none."""
+"""Find repairs that cannot work, and suggest a `repair` line for a model that has none."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ def repair_problem(graph: Graph, node: Node, repair: Repair) -> Problem | None:
 
 
 def repair_findings(graph: Graph, node: Node) -> list[Finding]:
-    """For `check`. A plan has its own words for a model that it cannot repair."""
+    """The findings for `check`. A plan reports a model that it cannot repair as stale instead."""
     if node.kind is not Kind.INCREMENTAL or node.fault or not node.parents:
         return []
     declared = node.declaration.repair
     if declared and (declared.method == "vars" or not node.keeps_history):
         problem = repair_problem(graph, node, declared)
         return [problem.of(node)] if problem else []
-    message = "it has no repair, so a plan can only name its old dates as stale."
+    message = "it has no repair, so a plan cannot rebuild its old dates and reports them as stale."
     fix = f"{how_to_add(graph, node)}."
     if certain_repair(graph, node):
         fix += f" {FIX_CAN_DO_IT}"
@@ -41,17 +41,17 @@ def repair_findings(graph: Graph, node: Node) -> list[Finding]:
 
 
 def how_to_add(graph: Graph, node: Node) -> str:
-    """The first repair that can work, with the cheapest first."""
+    """Advice to add the cheapest repair that can work."""
     by_vars = graph.source.var_bounds(graph, node).repair
     others = () if node.keeps_history else (Repair("replace"), Repair("full_refresh"))
     for repair in (by_vars, *others) if by_vars.vars else others:
         if not repair_problem(graph, node, repair):
             return f"add `repair: {repair}` to its meta.zhao"
-    return "let its SQL take a first and a last day as vars, and name them in meta.zhao.repair"
+    return "filter its SQL by vars for the first and last day, and name them in meta.zhao.repair"
 
 
 def certain_repair(graph: Graph, node: Node) -> Repair | None:
-    """Where the vars do nothing but filter the model's own dates, and no day reads another."""
+    """The repair, if the vars only filter the model's own dates and no day reads another day."""
     repair, is_plain = graph.source.var_bounds(graph, node)
     if not (repair.names_a_run and is_plain) or repair_problem(graph, node, repair):
         return None
@@ -62,7 +62,7 @@ def certain_repair(graph: Graph, node: Node) -> Repair | None:
 
 
 def _vars_problems(graph: Graph, node: Node, repair: Repair) -> Iterator[tuple[str, str]]:
-    # The empty name stands for a call whose name is computed, which may be any.
+    # An empty name comes from a var() call with a computed name, which may read any var.
     read = {name for text in graph.source.texts(graph, node) for name in _VAR_CALL.findall(text)}
     for var in repair.vars:
         if var.name not in read and "" not in read:
@@ -70,7 +70,7 @@ def _vars_problems(graph: Graph, node: Node, repair: Repair) -> Iterator[tuple[s
                 f"Filter its dates by var('{var.name}'), or give it another repair."
             )
             yield f"its repair sets the var '{var.name}', which it never reads.", fix
-    # A computed config may choose another strategy once the vars are set. `apply` looks again then.
+    # A computed config may pick another strategy once the vars are set. `apply` checks that.
     if node.only_appends and not text_of(graph, node).has_computed_config:
         yield WOULD_DUPLICATE, AVOID_DUPLICATES
 
@@ -78,14 +78,14 @@ def _vars_problems(graph: Graph, node: Node, repair: Repair) -> Iterator[tuple[s
 def _rebuild_problems(graph: Graph, node: Node, repair: Repair) -> Iterator[tuple[str, str]]:
     if node.keeps_history:
         message = "it sets `full_refresh: false`, so its history may be gone upstream."
-        yield message, f"Repair it with vars, and not with {repair.method}."
+        yield message, f"Repair it with vars instead of {repair.method}."
     if repair.method != "replace":
         return
     if not node.code.text:
-        yield "`replace` needs SQL, and it is a Python model.", "Use vars or full_refresh."
+        yield "`replace` needs SQL, but this is a Python model.", "Use vars or full_refresh."
     elif graph.time_columns.of(node) is None:
-        message = "`replace` needs an event time, and none can be traced through its SQL."
+        message = "`replace` needs an event time, but none was found in its config or its SQL."
         yield message, "Set event_time on it, or use full_refresh."
     elif not graph.source.has_our_macros:
-        message = "`replace` needs the dbt_cascade macro package, which this project lacks."
+        message = "`replace` needs the dbt_cascade macro package, which is not installed."
         yield message, "Add it to packages.yml and run `dbt deps`."

@@ -1,4 +1,4 @@
-"""The column by which each node's changes are dated, also where it declares no event_time."""
+"""Find the column that gives the date of each node's rows, even if it has no event_time."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from dbt_cascade.sql.links import IDENTITY
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.relations import ALL_TIME, NO_TIME, Relation
 
-# How many models up we look for the step between two columns that they only hand on.
+# How many models upstream we search for the link between two columns that are passed through.
 _DEEPEST = 50
 
 
@@ -26,19 +26,19 @@ class TimeColumns:
         self._steps: dict[tuple[Node, str, str], Link | None] = {}
 
     def of(self, node: Node) -> TimeColumn | None:
-        """Its event_time, or the column that the models below take their time from.
+        """The column from `followed`, or else one that takes its time from a parent.
 
-        With no dated model below, it is a column that takes its time from a parent's. A total or a
-        dimension has none.
+        The parent's is used only if no downstream model has an event_time. A total or a dimension
+        has no time column.
         """
         return self._columns[node]
 
     def followed(self, node: Node) -> TimeColumn | None:
-        """Its event_time, or the column that the models below take their time from."""
+        """Its event_time, or the column from which downstream models take their time."""
         return self._followed[node][0]
 
     def taken_from(self, node: Node, column: str, parent: Node) -> list[str]:
-        """The parent's columns that give `column` its time, or that are matched with it."""
+        """The parent's columns that give `column` its time, or that are joined to it."""
         found: list[str] = []
         for reading, table in self._readings(node, parent):
             matched = (
@@ -63,7 +63,7 @@ class TimeColumns:
     def _links(
         self, reading: Reading, output: str, table: str, parent: Node, column: str, depth: int
     ) -> tuple[Link, Relation]:
-        """The query may use another form of the parent's time, such as its date."""
+        """The query may use another form of the parent's time, such as its date, so try those."""
         link, seen = reading.link(output, table, column), reading.batches_reading(table, column)
         if _is_bounded(link) and (seen.is_bounded or not reading.batch_filters):
             return link, seen
@@ -81,7 +81,7 @@ class TimeColumns:
         return link, seen
 
     def _step(self, node: Node, first: str, second: str, depth: int) -> Link | None:
-        """From one column of a row to another, as from `ordered_at` to `order_date`."""
+        """The link between two columns of one row, as from `ordered_at` to `order_date`."""
         if (node, first, second) not in self._steps:
             links = [
                 query.reading.row_link(first, second) for query in self._graph.sql(node).queries
@@ -96,7 +96,7 @@ class TimeColumns:
     def _steps_above(
         self, node: Node, first: str, second: str, depth: int
     ) -> Iterator[Link | None]:
-        """The parent's row that gives `first` its time bounds `second` as well."""
+        """Find that link through the parents: the row that dates `first` also limits `second`."""
         for parent in self._graph.parents(node):
             for reading, table in self._readings(node, parent):
                 for origin in _origins(reading, first, table):
@@ -113,7 +113,7 @@ class TimeColumns:
         return [] if node.event_time else self._graph.children(node)
 
     def _find_followed(self, node: Node) -> tuple[TimeColumn | None, bool]:
-        """Also whether any dated model reads the node."""
+        """The column, and whether the node or any model downstream of it has an event_time."""
         if node.event_time:
             return self._graph.source.event_column(node.event_time), True
         votes, is_read = Counter[str](), False
@@ -170,5 +170,5 @@ def _is_bounded(link: Link) -> bool:
 
 
 def _closed_ends(link: Link) -> int:
-    """2 where it is bounded, and 0 where any date may differ."""
+    """How many ends have a limit: 2 if the link is bounded, and 0 if any date may differ."""
     return sum(all(span[end] is not None for span in link.limit.spans) for end in (0, 1))

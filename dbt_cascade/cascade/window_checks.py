@@ -12,21 +12,21 @@ from dbt_cascade.time.relations import SAME
 
 
 def window_problem(graph: Graph, node: Node, parent: Node) -> Problem | None:
-    """Whether a batch provably gets less of the parent than the SQL needs."""
+    """The problem, if a batch is proved to read fewer dates of `parent` than the SQL needs."""
     edge = graph.edge(node, parent)
     if edge.needs_window is None and not node.declaration.speaks_of_time:
         return None
     narrow = (read for read in edge.reads if _is_too_narrow(node, parent, read))
     if read := next(narrow, None):
         message = (
-            f"{_alters(parent, read)}, but it declares {node.reach(parent)}. A run would write "
-            "wrong rows."
+            f"{_effect_in_words(parent, read)}, but meta.zhao declares "
+            f"{node.reach(parent)}. A run would write wrong rows."
         )
         needed = Need(read.link.relation, node.batch_size).narrowest()
         fix = f"Widen meta.zhao to cover {needed}. {FIX_CAN_DO_IT}"
         return Problem("window_too_narrow", message, fix, True, _cause(graph, node, read))
     if read := edge.needs_window:
-        message = f"{_alters(parent, read)}, but a batch does not read that far."
+        message = f"{_effect_in_words(parent, read)}, but a batch does not read that far."
         return Problem(
             "needs_window", message, _widen(parent, read), False, _cause(graph, node, read)
         )
@@ -40,13 +40,13 @@ def _is_too_narrow(node: Node, parent: Node, read: Read) -> bool:
     if read.reading.other_batch_use or (read.way is Way.BATCH and not declaration.audit):
         return False
     given = node.reach(parent).relation
-    if read.way is not Way.WINDOW:  # The plan also follows all that such a read really sees.
+    if read.way is not Way.WINDOW:  # The plan also follows the dates that this read really sees.
         given |= read.seen if read.way is Way.WHOLE else SAME
     return not is_enough(given, link, node.batch_size)
 
 
-def _alters(parent: Node, read: Read) -> str:
-    return f"its SQL lets a row of {parent.name} alter {read.link.relation}"
+def _effect_in_words(parent: Node, read: Read) -> str:
+    return f"a changed row in {parent.name} affects {read.link.relation}"
 
 
 def _widen(parent: Node, read: Read) -> str:

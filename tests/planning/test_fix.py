@@ -111,7 +111,7 @@ LEFT = {
     "models/read_in_macro.sql": (PLAIN.replace("ref('a')", "read()"), "in a macro"),
     "models/also_by_key.sql": (
         f"with b as (select * from {{{{ ref('bare') }}}}) select r.day, b.x from ({PLAIN}) as r join b using (x)",
-        "how much of bare",
+        "how many dates of bare",
     ),
     "models/trimmed_early.sql": (PLAIN + " where {{ dbt_cascade.in_batch() }}", "trim_misplaced"),
     "models/locked.sql": (PLAIN, "read-only"),

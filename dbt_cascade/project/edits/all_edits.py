@@ -24,7 +24,7 @@ from dbt_cascade.words import some_of
 class Edits:
     of_code: dict[str, list[Edit]] = field(default_factory=dict)
     of_rows: dict[str, Cause] = field(default_factory=dict)
-    """The dates of a seed's changed rows, and those that an earlier `begin` adds."""
+    """The dates of a seed's changed rows, and the dates that an earlier `begin` adds."""
     warnings: list[PlanWarning] = field(default_factory=list)
 
 
@@ -48,20 +48,21 @@ def find_edits(earlier: Earlier, project: DbtProject, graph: Graph) -> Edits:
             before = old, _dbt_node(earlier.project, id_), old_macros
             found += config_edits(before, (node, _dbt_node(project, id_), macros), is_same_target)
             if added := old.kind is node.kind and Ranges.between(node.begin, old.begin):
-                edits.of_rows[id_] = Cause(None, added, "its begin has moved back")
+                edits.of_rows[id_] = Cause(None, added, "its `begin` is now earlier")
         if found:
             edits.of_code[id_] = found
         if found and id_.startswith("function."):
-            message = f"a plan builds no functions, so run `dbt build -s {node.name}` before it"
+            message = f"a plan does not build functions, so run `dbt build -s {node.name}` first"
             edits.warnings.append(PlanWarning(node.name, message, "function_changed"))
         for parent in graph.parents(node) if node.kind is Kind.VIEW else ():
             if any(edit.why == MOVED for edit in edits.of_code.get(parent.unique_id, ())):
-                why = f"it reads {parent.name}, whose table has another name"
+                why = f"it reads {parent.name}, whose table has a new name"
                 edits.of_code.setdefault(id_, []).append(Edit(why, NO_COLUMNS))
     if sql.unseen_vars:
         message = (
-            f"{earlier.name} holds no vars, so a change to {some_of(sorted(sql.unseen_vars))} "
-            "would not be seen. Put the dbt_project.yml of that version beside it"
+            f"{earlier.name} does not record vars, so a change to "
+            f"{some_of(sorted(sql.unseen_vars))} would not be seen. Copy that version's "
+            "dbt_project.yml into the same folder"
         )
         edits.warnings.append(PlanWarning(None, message, "not_compared"))
     return edits
@@ -81,7 +82,7 @@ def _source_edits(old: Any, new: Any, is_same_target: bool) -> Iterator[Edit]:
         yield Edit("its code has changed")
     is_source = new.resource_type == "source"
     if is_source and place_of(old, is_same_target) != place_of(new, is_same_target):
-        yield Edit("it is another table now")
+        yield Edit("it now points to a different table")
 
 
 def _seed_edits(
@@ -94,12 +95,12 @@ def _seed_edits(
     before = earlier.seed(project, seed)
     if before is None and old == new:
         message = (
-            "dbt keeps no checksum of so large a seed. If it has changed, add --changed for it"
+            "dbt keeps no checksum of a seed above 1 MB. If it has changed, name it with --changed"
         )
         edits.warnings.append(PlanWarning(seed.name, message, "not_compared"))
         return
     dates, columns = seeds.compare(project, graph, seed, before)
     if dates:
-        edits.of_rows[seed.unique_id] = Cause(None, dates, "rows of its file have changed")
-    if dates or columns:  # Only a new table gets the types that dbt infers now.
+        edits.of_rows[seed.unique_id] = Cause(None, dates, "rows in its file have changed")
+    if dates or columns:  # The column types that dbt now infers need a new table.
         yield Edit("its file has changed", columns or NO_COLUMNS, needs_new_table=True)

@@ -24,7 +24,7 @@ class Earlier:
     project: DbtProject
     graph: Graph
     files: Path | None
-    """The folder of its dbt_project.yml and its seeds. A manifest holds neither vars nor rows."""
+    """The folder with its dbt_project.yml and seeds, as a manifest has no vars or seed rows."""
 
     def seed(self, now: DbtProject, node: Node) -> bytes | None:
         """The seed's earlier file, if that can be found."""
@@ -51,7 +51,7 @@ def earlier_version(now: DbtProject, state: Path | None, against: str | None) ->
             name, files = str(state / "manifest.json"), _files_beside(state, now.root)
             project = _from_state(now, state / "manifest.json", files)
         _upgrade_built_in_macros(project.manifest, now.manifest)
-        # It may use the readings that we keep, but it never saves them.
+        # This reader may use the cache, but it never saves to it.
         reader = SqlReader(project.manifest, project.config, now.cache_dir)
         graph = GraphReader(project.manifest, project.runs_batches).graph(reader)
         yield Earlier(name, project, graph, files)
@@ -62,15 +62,15 @@ def _from_state(now: DbtProject, manifest: Path, files: Path | None) -> DbtProje
 
     if not manifest.is_file():
         raise RequestError(
-            f"--state: {manifest.parent} has no manifest.json. Name the folder that holds the one "
-            "of production, or leave out --state to compare with the git merge base."
+            f"--state: {manifest.parent} has no manifest.json. Give the folder that holds "
+            "production's manifest, or leave out --state to compare with the git merge base."
         )
     project = loading.load(now.options, manifest)
     project.manifest.build_flat_graph()
     if files:
         try:
             project.config.vars = VarProvider(load_raw_project(str(files)).get("vars") or {})
-        except Exception as error:  # dbt lets errors of every type out of a broken file.
+        except Exception as error:  # For a broken file, dbt can raise any type of error.
             raise ProjectError(f"dbt could not read {files}: {explain(error)}") from None
     return project
 
@@ -82,7 +82,7 @@ def _files_beside(state: Path, root: Path) -> Path | None:
 
 
 def _upgrade_built_in_macros(old: Any, new: Any) -> None:
-    """An upgrade of dbt, of its adapter or of our package is no edit."""
+    """An upgrade of dbt, of its adapter or of our package does not count as an edit."""
     from dbt.adapters.factory import get_adapter_package_names
 
     built_in = {*get_adapter_package_names(None), PACKAGE}

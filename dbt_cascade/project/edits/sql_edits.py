@@ -1,4 +1,4 @@
-"""The edits to a model's code, judged by the SQL that it renders to."""
+"""Find the edits to a model's code, by comparing the SQL that it renders to."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from dbt_cascade.project.sql_reader import SqlReader
 from dbt_cascade.sql.differences import differing_columns
 from dbt_cascade.words import some_of
 
-_ROWS_MAY_DIFFER = Edit("its SQL has changed, and not only in its columns")
+_ROWS_MAY_DIFFER = Edit("its SQL has changed in a way that may affect any row")
 _VAR = re.compile(r"""\bvar\s*\(\s*['"]([^'"]+)""")
 _ASKS_FOR_PROPERTIES = re.compile(r"\bmeta|\bmodel\W+columns")
 _ASKS_FOR_COLUMNS = re.compile(r"\b(star|union_relations|get_columns_in_relation)\s*\(")
@@ -34,7 +34,7 @@ class SqlComparison:
     old_macros: MacroTexts
     macros: MacroTexts
     unseen_vars: set[str] = field(default_factory=set)
-    """Those that models read, and whose earlier values are not known."""
+    """The vars that models read, but whose earlier values are not known."""
 
     def edits(self, old: Node, node: Node) -> Iterator[Edit]:
         if not node.code.text or not old.code.text:
@@ -81,7 +81,7 @@ class SqlComparison:
         elif before.statements != after.statements and has_other_columns(
             self.earlier.graph, self.graph, node
         ):
-            yield Edit("its columns are in another order", NO_COLUMNS)
+            yield Edit("the order of its columns has changed", NO_COLUMNS)
 
     @cached_property
     def _renders_alike(self) -> bool:
@@ -104,7 +104,7 @@ class SqlComparison:
         return [texts, read, reads_properties and _properties(project, node)]
 
     def _has_other_vars(self, old: Node) -> bool:
-        """Whether today's vars fail to give the SQL that the earlier manifest has compiled."""
+        """Whether the current vars give different SQL from the earlier manifest's compiled SQL."""
         model: Any = self.earlier.project.manifest.nodes[old.unique_id]
         text = " ".join(self.old_macros.with_called(model.raw_code))
         names = set(_VAR.findall(text)) & _vars_of(self.project, model).keys()
@@ -112,8 +112,8 @@ class SqlComparison:
             return False
         graph, whole = self.earlier.graph, replace(old, kind=Kind.TABLE)
         renderings = [_reader(graph).rendering(graph, whole, incremental=i) for i in (False, True)]
-        is_fair = all(r.statements and r.is_steady for r in renderings)
-        if not (model.compiled_code and is_fair) or _ASKS_FOR_COLUMNS.search(text):
+        is_comparable = all(r.statements and r.is_steady for r in renderings)
+        if not (model.compiled_code and is_comparable) or _ASKS_FOR_COLUMNS.search(text):
             self.unseen_vars |= names
             return False
         compiled = "".join(model.compiled_code.lower().split())
@@ -121,7 +121,7 @@ class SqlComparison:
 
 
 def _properties(project: DbtProject, node: Node) -> tuple[object, ...]:
-    """Jinja can read these. A window shows in the reads, and the rest of `zhao` changes no SQL."""
+    """The properties that Jinja can read. `zhao` is left out, as `_reads` compares its windows."""
     model: Any = project.manifest.nodes[node.unique_id]
     meta = {key: value for key, value in model.config.meta.items() if key != "zhao"}
     return meta, [(name, column.meta) for name, column in model.columns.items()]
@@ -133,14 +133,14 @@ def _reader(graph: Graph) -> SqlReader:
 
 
 def _reads(graph: Graph, node: Node) -> dict[str, tuple[object, object]]:
-    """For each parent, what decides the rows that a batch gets of it: by ref(), and by wref()."""
+    """For each parent, what decides the rows that a batch reads with ref(), and with wref()."""
     if not node.runs_in_batches:
         return {}
     return {p.unique_id: (p.event_time, (p.event_time, node.reach(p))) for p in graph.parents(node)}
 
 
 def _renumbered(sql: str, old: Node, node: Node, was: dict[str, Any], now: dict[str, Any]) -> str:
-    """With the names that the same reads have in the new SQL. Any other read gets a name of its own."""
+    """Give each read in the old SQL its placeholder in the new SQL, or `__gone__` if it changed."""
 
     def renamed(match: re.Match[str]) -> str:
         way, parent = Way(match[1].lower()), old.parents[int(match[2])]
@@ -169,7 +169,7 @@ def _vars_of(project: DbtProject, model: Any) -> dict[str, Any]:
 
 
 def _as_pattern(sql: str) -> re.Pattern[str]:
-    """dbt puts a relation in place of each of our names, and ephemeral models after the `with`."""
+    """A pattern for dbt's compiled SQL, which has real relations and inlines ephemeral models."""
     marked = PLACEHOLDER.sub(THIS, "".join(sql.lower().split()))
     parts = re.sub(r"^.*?with", "", marked, count=1) if re.search(r"(?i)\bwith\b", sql) else marked
     return re.compile(".+?".join(map(re.escape, parts.split(THIS))) + "$")

@@ -1,1 +1,1 @@
-"""Edit a model's files where `check` has proved what they need, and leave every other byte alone."""
+"""Edit a model's files where `check` has proved what they need, and change nothing else."""

@@ -1,4 +1,4 @@
-"""Change a model's `meta.zhao` where it is set. A block that others share is copied to the model."""
+"""Change a model's `meta.zhao` where it is set. A shared block is first copied to the model."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ PROJECT_FILE = "dbt_project.yml"
 
 Block = Mapping[str, Any]
 Read = Callable[[str], str]
-"""Gives the text of a file, by its path in the project."""
+"""Returns the text of a file, given its path in the project."""
 
 
 def block_of(model: Any) -> Block:
@@ -25,7 +25,7 @@ def block_of(model: Any) -> Block:
 
 
 def block_edits(model: Any, new: Block, read: Read) -> tuple[str, list[Edit]]:
-    """The file to change, and the edits that give dbt's `model` the block `new`."""
+    """The file to change, and the edits that set `model`'s block to `new`."""
     file, old = model.original_file_path, block_of(model)
     text = read(file)
     configs = _configs(text)
@@ -40,7 +40,7 @@ def block_edits(model: Any, new: Block, read: Read) -> tuple[str, list[Edit]]:
             return path, list(yaml_mapping(read(path), node).edits(old, new))
         if "{{" in read(path)[node.start_mark.index : node.end_mark.index]:
             raise CannotFixError(f"it shares a meta.zhao in {path} that is computed by Jinja")
-        break  # dbt takes the nearest block whole.
+        break  # dbt uses only the nearest block.
     if not configs:
         call = f"{{{{ config(meta={ {'zhao': new}!r}) }}}}\n"
         return file, [Edit.insert(int(text.startswith(BYTE_ORDER_MARK)), call)]
@@ -84,7 +84,7 @@ def _yaml_blocks(model: Any, read: Read) -> Iterator[tuple[str, yaml.Node, bool]
 
 
 def _trail(node: yaml.Node | None, keys: Sequence[str]) -> list[yaml.Node]:
-    """The nodes on the way down by `keys`, or none. An item of a list goes by its name or version."""
+    """The YAML nodes along `keys`, or [] if one is missing. List items match by name or version."""
     trail = []
     for key in keys:
         if isinstance(node, yaml.SequenceNode):

@@ -1,4 +1,4 @@
-"""Changes to a text, each by its place in the text as it was."""
+"""Edits to a text. Their positions all refer to the original text."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 class CannotFixError(Exception):
-    """Says why a model is left as it is."""
+    """Its message says why the model was not fixed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Edit:
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """New lines end as the text's own do. Insertions at one place keep their order."""
+    """Apply the edits, with the text's own line endings. Inserts at one place keep their order."""
     newline = "\r\n" if "\r\n" in text else "\n"
     pieces, position = [], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
@@ -32,6 +32,6 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def indentation_at(text: str, position: int) -> str | None:
-    """The blanks before `position`, if nothing else is before it on its line."""
+    """The whitespace before `position` on its line, or None if other text comes before it."""
     before = text[text.rfind("\n", 0, position) + 1 : position]
     return None if before.strip() else before

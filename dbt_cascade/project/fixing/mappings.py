@@ -1,4 +1,4 @@
-"""Set keys in a mapping as it is written: in YAML, in a Jinja dict or in the arguments of a call."""
+"""Set keys in the source text of a mapping: YAML, a Jinja dict or the arguments of a call."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class WrittenMapping:
     spell_value: Callable[[Any], str]
 
     def edits(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Edit]:
-        """The fewest edits that turn `old`, which is what this mapping means, into `new`."""
+        """The fewest edits that change this mapping's value from `old` to `new`."""
         added = []
         for key, wanted in new.items():
             if key in old and wanted == old[key]:
@@ -54,7 +54,7 @@ class WrittenMapping:
 
 
 def jinja_mapping(text: str, tokens: Sequence[Token]) -> WrittenMapping | None:
-    """The dict or the keyword arguments that `tokens` open with, if every key is spelt out."""
+    """The dict or keyword arguments at the start of `tokens`, if every key is a literal."""
     items, _ = items_in(tokens)
     is_call = tokens[0].text == "("
     if is_call and items and items[0][0].text == "{":  # config({'materialized': ...})
@@ -88,7 +88,7 @@ def yaml_mapping(text: str, node: yaml.MappingNode) -> WrittenMapping:
             _end_of(node.value[-1][1]),
             _comma(text, node.value[-1][0].start_mark.index),
         )
-    else:  # After any comment on the last line.
+    else:  # Insert after any comment on the last line.
         rest_of_line = text[_end_of(node) :].partition("\n")[0].removesuffix("\r")
         end, separator = _end_of(node) + len(rest_of_line), "\n" + " " * node.start_mark.column
     return WrittenMapping(values, end, separator, lambda key: f"{_as_yaml(key)}: ", _as_yaml)
@@ -97,13 +97,13 @@ def yaml_mapping(text: str, node: yaml.MappingNode) -> WrittenMapping:
 def _yaml_value(text: str, node: yaml.Node) -> Value:
     start, end = node.start_mark.index, _end_of(node)
     mapping = yaml_mapping(text, node) if isinstance(node, yaml.MappingNode) else None
-    # A list may stand level with its key, and one in brackets may not.
+    # A block list may have the same indentation as its key, but a list in brackets may not.
     is_list = isinstance(node, yaml.SequenceNode) and not node.flow_style
     return Value(start, end, "{{" in text[start:end], mapping, "  " if is_list else "")
 
 
 def _end_of(node: yaml.Node) -> int:
-    """PyYAML ends a block where the next one starts, after any comments between them."""
+    """Where the node's own text ends. PyYAML's end also includes any comments after a block."""
     if isinstance(node, yaml.CollectionNode) and not node.flow_style:
         last = node.value[-1]
         return _end_of(last[1] if isinstance(node, yaml.MappingNode) else last)

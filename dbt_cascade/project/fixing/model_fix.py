@@ -1,4 +1,4 @@
-"""Work out the edits that one model needs, and prove them on its SQL before any is written."""
+"""Work out the edits that one model needs, and check the edited SQL before anything is written."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class ModelFix:
 
 
 def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) -> ModelFix:
-    """`model` is dbt's own node. This raises CannotFixError where the answer is not proved."""
+    """`model` is dbt's own node. Raises CannotFixError if no fix can be proved right."""
     text, block = read(node.file), block_of(model)
     if text.strip() != node.code.text:
         raise CannotFixError("its file has changed since the project was parsed")
@@ -45,7 +45,7 @@ def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) ->
     if needs := _needs(graph, node):
         widened = widened_block(block, node, graph.parents(node), needs)
         if widened is None:
-            raise CannotFixError("no one meta.zhao block covers all that it reads")
+            raise CannotFixError("no single meta.zhao block can cover all the dates that it reads")
         block = widened
         for parent in needs:
             edits += sql_edits.widened_reads(text, *_call_of(parent))
@@ -68,24 +68,26 @@ def fix_model(graph: Graph, node: Node, model: Any, dialect: str, read: Read) ->
 
 def _with_repair(graph: Graph, node: Node, model: Any, read: Read) -> ModelFix:
     if not (repair := certain_repair(graph, node)):
-        raise CannotFixError("only you can tell whether that repair suits it")
+        raise CannotFixError(
+            "its SQL does not prove that this repair is right, so review it and add it yourself"
+        )
     block = {**block_of(model), "repair": {"vars": {var.name: var.text for var in repair.vars}}}
     file, edits = block_edits(model, block, read)
     return ModelFix({file: edits}, frozenset(finding.code for finding in check_node(graph, node)))
 
 
 def _needs(graph: Graph, node: Node) -> dict[Node, Relation]:
-    """What the SQL reads of each parent of which a batch now gets too little."""
+    """For each parent of which a batch reads too few dates, the dates that the SQL needs."""
     parents = graph.parents(node)
     short = [parent for parent in parents if window_problem(graph, node, parent)]
     for parent in parents if short else ():
         for read in graph.edge(node, parent).reads:
-            is_vouched_for = read.way is Way.WINDOW and node.reach(parent) and parent not in short
-            if read.link.doubt and read.way is not Way.WHOLE and not is_vouched_for:
+            is_declared = read.way is Way.WINDOW and node.reach(parent) and parent not in short
+            if read.link.doubt and read.way is not Way.WHOLE and not is_declared:
                 cause, fragment = read.link.doubt.cause.value, read.link.doubt.fragment
                 raise CannotFixError(
-                    f"it also {cause} (`{as_written(fragment, parents)}`), so only you know how "
-                    f"much of {parent.name} it needs"
+                    f"it also {cause} (`{as_written(fragment, parents)}`), so its SQL does not "
+                    f"show how many dates of {parent.name} it needs"
                 )
     return {
         parent: reduce(or_, (read.link.relation for read in graph.edge(node, parent).reads))
@@ -103,7 +105,7 @@ def _call_of(parent: Node) -> tuple[str, tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class _Trial:
-    """The model as it would be."""
+    """The model as it would be after the edits."""
 
     graph: Graph
     node: Node
@@ -127,11 +129,11 @@ class _Trial:
         graph, node = self.graph, self.node
         queries = graph.sql(node).queries
         if not queries or any(query.reading.failure for query in queries):
-            raise CannotFixError("its SQL could not be read with the edits in place")
+            raise CannotFixError("its SQL could not be read after the edits")
         for finding in check_node(graph, node):
             if finding.code == "needs_window":
                 raise CannotFixError(
-                    "it reads the parent in a macro, or through a filter of its own"
+                    "it reads the parent in a macro, or through its own filter on the batch"
                 )
             if finding.stops_run and finding.code != "merge_unsafe":
-                raise CannotFixError(f"the edits would leave it with {finding.code}")
+                raise CannotFixError(f"after the edits, it would have the finding {finding.code}")

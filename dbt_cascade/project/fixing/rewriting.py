@@ -1,4 +1,4 @@
-"""Replace the text of several of the user's files: all of them or none."""
+"""Rewrite several of the user's files, so that either all of them change or none does."""
 
 from __future__ import annotations
 
@@ -36,14 +36,15 @@ def rewrite_all(rewrites: Sequence[Rewrite]) -> None:
         if not path.is_file() or path.read_bytes() != rewrite.before.encode():
             raise OutputError(
                 f"{rewrite.name} has changed since it was checked, so nothing was written. "
-                "Check it again."
+                "Run the fix again."
             )
     done: list[Rewrite] = []
     try:
         for rewrite in rewrites:
             _replace(rewrite.root / rewrite.name, rewrite.after)
             done.append(rewrite)
-    except BaseException:  # Ctrl-C too: a wider read without its trim would corrupt a table.
+    # Undo on Ctrl-C too: a wider read without its trim would corrupt a table.
+    except BaseException:
         for rewrite in done:
             _replace(rewrite.root / rewrite.name, rewrite.before)
         raise

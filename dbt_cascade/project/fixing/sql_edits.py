@@ -1,4 +1,4 @@
-"""The edits to a model's SQL: wref() for ref(), and the trim around its query."""
+"""Edit a model's SQL: replace ref() with wref(), and wrap the query in a trim to the batch."""
 
 from __future__ import annotations
 
@@ -23,10 +23,10 @@ def widened_reads(text: str, macro: str, names: tuple[str, ...]) -> Iterator[Edi
     for tag in tags_in(text):
         for call in tag.calls(macro):
             arguments, rest = items_in(call[1:])
-            is_taken_apart = bool(rest) and rest[0].text == "."  # As by .render().
-            if _ends_with(arguments, names) and not is_taken_apart:
+            has_attribute = bool(rest) and rest[0].text == "."  # Such as .render().
+            if _ends_with(arguments, names) and not has_attribute:
                 yield Edit.insert(call[0].start, "dbt_cascade.w")
-        # An `expand_*` argument may only repeat meta.zhao, which is about to change.
+        # `expand_*` must agree with meta.zhao, which is about to change, so remove it.
         for call in tag.calls(f"w{macro}", in_package=True):
             arguments, _ = items_in(call[1:])
             for before, argument in pairwise(arguments if _ends_with(arguments, names) else ()):
@@ -40,10 +40,12 @@ def _ends_with(arguments: list[Sequence[Token]], names: tuple[str, ...]) -> bool
 
 
 def trim(text: str, dialect: str) -> list[Edit]:
-    """Wrap the query, and leave outside it the config and the comments that come before."""
+    """Wrap the query in a trim. The config and the comments before the query stay outside."""
     span = query_span(_without_jinja(text), dialect)
     if span is None:
-        raise CannotFixError("its query has no plain start and end to put the trim around")
+        raise CannotFixError(
+            "its query has no clear start and end, so it cannot be wrapped in a trim"
+        )
     start, end = span
     if dialect in _NO_NESTED_CTES and text[start:end].lower().startswith("with"):
         raise CannotFixError(
@@ -55,7 +57,7 @@ def trim(text: str, dialect: str) -> list[Edit]:
 
 
 def _without_jinja(text: str) -> str:
-    """Text of the same length, with a word where Jinja may print SQL and blanks where it cannot."""
+    """Mask Jinja with text of the same length: `x` where it may print SQL, spaces elsewhere."""
     pieces, position, depth = [], 0, 0
     for tag in tags_in(text):
         if not depth:

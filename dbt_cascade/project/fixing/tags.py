@@ -1,4 +1,4 @@
-"""A model's Jinja tags with their places in the text, which Jinja's own tree does not keep."""
+"""Find a model's Jinja tags and their positions, which Jinja's own syntax tree does not keep."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Tag:
     end: int
     is_printed: bool
     tokens: tuple[Token, ...]
-    """Those between the braces, without whitespace. A comment has none."""
+    """The tokens between the braces, without whitespace. A comment has none."""
 
     @property
     def first_word(self) -> str:
@@ -44,7 +44,10 @@ class Tag:
         return -1 if word.startswith("end") else int(word in _BLOCKS and not is_assignment)
 
     def calls(self, name: str, in_package: bool = False) -> Iterator[Sequence[Token]]:
-        """The tokens from each call of `name` to the end of the tag. By default, only bare calls."""
+        """For each call of `name`, the tokens from there to the end of the tag.
+
+        Calls with a package prefix count only if `in_package` is set.
+        """
         words = ["", *(token.text for token in self.tokens), ""]
         for index, word in enumerate(words[1:-1]):
             if word == name and (in_package or words[index] != ".") and words[index + 2] == "(":
@@ -52,7 +55,7 @@ class Tag:
 
 
 def tags_in(text: str) -> Iterator[Tag]:
-    # Jinja would drop each carriage return, which moves all that follows.
+    # Jinja drops carriage returns, which would shift every later position.
     text, position = text.replace("\r", " "), 0
     inside: list[Token] = []
     for _, kind, value in JINJA.lex(text):
@@ -68,7 +71,7 @@ def tags_in(text: str) -> Iterator[Tag]:
 
 
 def items_in(tokens: Sequence[Token]) -> tuple[list[Sequence[Token]], Sequence[Token]]:
-    """What stands between the commas of the bracket that `tokens` open with, and all after it."""
+    """The comma-separated items in the bracket that opens `tokens`, and the tokens after it."""
     items, first, depth = [], 1, 0
     for index, token in enumerate(tokens):
         depth += _NESTING.get(token.text, 0)

@@ -1,4 +1,4 @@
-"""The `meta.zhao` block that covers what a model's SQL needs, and all that it declared before."""
+"""Widen a `meta.zhao` block to cover both what the SQL needs and what was already declared."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from dbt_cascade.time.relations import Relation
 def widened_block(
     block: Block, node: Node, parents: Sequence[Node], needs: Mapping[Node, Relation]
 ) -> Block | None:
-    """Of the ways to write it, the one under which the model reads least. No key is removed."""
+    """The sufficient block that reads the fewest dates, or None. No key is removed."""
     grain, declaration = node.batch_size, node.declaration
     wanted: dict[Node, Need] = {}
     for parent in (parent for parent in parents if parent.event_time):
@@ -37,7 +37,7 @@ def widened_block(
         )
 
     def cost(candidate: Block) -> tuple[int, int, int]:
-        """A window on a parent with no event_time would vouch for dates that it does not have."""
+        """Fewest hours read, then fewest windows on parents with no event_time, then shortest."""
         new = read_declaration(candidate)
         hours = sum(need.cost(new.reach(p.override_keys)) for p, need in wanted.items())
         undated = [p for p in parents if p not in wanted and new.speaks_of(p.override_keys)]
@@ -65,7 +65,7 @@ def _with_default(block: Block, reach: Reach) -> Block:
 
 
 def _with_units(block: Block, reach: Reach) -> Block:
-    """For overrides alone, which take the unit of their side."""
+    """Set only the units, which the overrides on each side use."""
     keys = _with_default(block, reach).items()
     return {**block, **{key: unit for key, unit in keys if key.endswith("_unit")}}
 
@@ -83,7 +83,7 @@ def _side_keys(block: Block, key: str, side: Side) -> dict[str, Any]:
 
 
 def _with_overrides(block: Block, wanted: Mapping[Node, Need]) -> Block:
-    """Override the window on each parent for which it is too narrow, or wider than an override."""
+    """Add an override for each parent whose window is too narrow, or wider than it has to be."""
     declaration = read_declaration(block)
     back, ahead = declaration.window.back, declaration.window.ahead
     result = dict(block)
@@ -95,7 +95,7 @@ def _with_overrides(block: Block, wanted: Mapping[Node, Need]) -> Block:
         if need.cost(now) <= need.cost(own) and now.relation.covers(need.relation, need.grain):
             continue
         sides = [("lookback", own.back, now.back), ("lookahead", own.ahead, now.ahead)]
-        # Any override takes the offsets away.
+        # Write at least one override, since that turns off the offsets for this parent.
         for key, side, _ in [s for s in sides if s[1] != s[2]] or sides[:1]:
             overrides = result.get(f"{key}_overrides", {})
             name = next(

@@ -1,4 +1,4 @@
-"""One rendering of one model: the names that are its own, and what its Jinja turned out to use."""
+"""One rendering of one model: its own Jinja names, and a record of what its Jinja used."""
 
 from __future__ import annotations
 
@@ -41,15 +41,18 @@ class Attempt:
     batch: Window | None = None
     incremental: bool = False
     vars: Mapping[str, Any] = field(default_factory=dict)
-    """These come before the project's."""
+    """These override the project's vars."""
     spare_vars: Mapping[str, Any] = field(default_factory=dict)
-    """These stand in for vars that have no value at all."""
+    """These are used for vars that have neither a value nor a default."""
 
     is_steady: bool = True
-    """Whether it used nothing but its text, its parents, macros, vars, the target and `env_vars`."""
+    """Whether the result can be cached.
+
+    It can if it depends only on the model's text, parents, macros, vars, target and `env_vars`.
+    """
     env_vars: set[str] = field(default_factory=set)
-    taken_apart: dict[int, Any] = field(default_factory=dict)
-    """By position, the parents whose real relations it has seen, and so may read by name."""
+    real_relations: dict[int, Any] = field(default_factory=dict)
+    """By position, the parents whose real relation Jinja has used, and so may read by name."""
     vars_read: dict[str, Any] = field(default_factory=dict)
     asks_if_incremental: bool = False
     sees_batch: bool = False
@@ -94,7 +97,7 @@ class Attempt:
             model["batch"] = {"id": batch_id, "event_time_start": start, "event_time_end": end}
         return model
 
-    # For stand_ins.sql.
+    # The macros in stand_ins.sql call the next five methods.
 
     def is_incremental(self) -> bool:
         self.asks_if_incremental = True
@@ -109,7 +112,8 @@ class Attempt:
     def widened(self, relation: object, expand: Mapping[str, object]) -> object:
         if not isinstance(relation, Placeholder) or relation._way is not Way.BATCH:
             return relation
-        # Only the SQL bounds a window that stands in `expand_*` and not in `meta.zhao`.
+        # The planner cannot see a window that is only in `expand_*`, so treat the read as
+        # unfiltered.
         is_unseen = expand and not self.node.declaration.speaks_of_time
         return replace(relation, _way=Way.WHOLE if is_unseen else Way.WINDOW)
 
@@ -135,10 +139,10 @@ class Attempt:
             raise LookupError(f"dbt did not see {call} when it parsed the model")
         position = self.node.parents.index(parent.unique_id)
         way = Way.BATCH if self.batch and parent.config.event_time else Way.WHOLE
-        return Placeholder(position, way, lambda: self._take_apart(parent, position, way))
+        return Placeholder(position, way, lambda: self._real_parent(parent, position, way))
 
-    def _take_apart(self, parent: Any, position: int, way: Way) -> Any:
-        relation = self.taken_apart[position] = self._real(parent)
+    def _real_parent(self, parent: Any, position: int, way: Way) -> Any:
+        relation = self.real_relations[position] = self._real(parent)
         if not self.batch or way is Way.WHOLE:
             return relation
         self.sees_batch = True
@@ -147,7 +151,7 @@ class Attempt:
 
     def _real(self, node: Any) -> Any:
         self.is_steady = False
-        is_source = node.resource_type == "source"  # It takes no quoting from the project.
+        is_source = node.resource_type == "source"  # Sources ignore the project's quoting.
         quoting = SimpleNamespace(quoting={}) if is_source else self.config
         return self.context.wrapper.Relation.create_from(quoting, node)
 
@@ -183,13 +187,13 @@ class _Vars(RuntimeVar):
         return value
 
     def get_rendered_var(self, var_name: str) -> Any:
-        """dbt's would copy the whole context, which counts as using all of it."""
+        """dbt's version copies the whole context, which would count as using every name in it."""
         value = self._merged[var_name]
         return self._attempt._render(value) if isinstance(value, str) else value
 
 
 class _Config(RuntimeConfigObject):
-    """Calling it does nothing. Reading from it makes the SQL depend on the whole config."""
+    """Calling config() does nothing. Reading from it means that the result cannot be cached."""
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt

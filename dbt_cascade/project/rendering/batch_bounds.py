@@ -1,7 +1,7 @@
-"""Find the dates in a model's SQL that follow its batch, whatever Jinja did to them.
+"""Find the dates in a model's SQL that depend on its batch, however Jinja computed them.
 
-The model is rendered for a few batches. A date that differs between them is a bound, and the one
-step that gives it from each batch is its rule.
+The model is rendered for a few sample batches. A date that differs between them is a bound. Its
+rule is the rounding and shift that produce it from every one of those batches.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _DATE = re.compile(
     r"((?:\b(?:date|timestamp\w*|datetime)\s*)?'\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+)?(?:Z| UTC)?')",
     re.IGNORECASE,
 )
-# The first instant of a week, a month, a quarter and a year, where all rounding shows.
+# This starts a week, a month, a quarter and a year, so the samples reveal any rounding.
 _NEW_YEAR = datetime(2035, 1, 1, tzinfo=timezone.utc)
 _ROUNDINGS = (None, Grain.DAY, Grain.WEEK, Grain.MONTH, Grain.QUARTER, Grain.YEAR)
 
@@ -45,7 +45,7 @@ class Bound:
         return rounded + relativedelta(months=self.months, seconds=self.seconds)
 
     def as_sql(self, literal: str, macro: Callable[[str], Callable[..., str]]) -> str:
-        """What the SQL reader takes for this bound, in place of one batch's `literal`."""
+        """The SQL that replaces one batch's `literal`, using the SQL reader's batch markers."""
         instant = BATCH_END if self.is_end else BATCH_START
         if self.floor in (None, Grain.DAY) and not self.months:
             prefix, text, _ = literal.split("'")
@@ -62,7 +62,7 @@ class Bound:
 
 @lru_cache(maxsize=64)
 def sample_batches(grain: Grain, begin: datetime) -> tuple[Window, ...]:
-    """The model's first batch, those around a new year, and a merged one that tells end from start."""
+    """The first batch, three around a new year, and a merged one to separate end from start."""
     first = grain.floor(max(begin, _NEW_YEAR.replace(1970)))
     leap = grain.floor(_NEW_YEAR.replace(2036, 2, 29))
     starts = [first, grain.back(_NEW_YEAR, 2), grain.back(_NEW_YEAR, 1), _NEW_YEAR]
@@ -73,9 +73,9 @@ def sample_batches(grain: Grain, begin: datetime) -> tuple[Window, ...]:
 def for_any_batch(
     texts: Sequence[str], batches: Sequence[Window], macro: Callable[[str], Callable[..., str]]
 ) -> str | None:
-    """The SQL with each bound as the SQL reader knows it, or None if one has no rule.
+    """The SQL with each bound written as a batch marker, or None if a bound has no rule.
 
-    `macro` gives dbt's cross-database macro of a name.
+    `macro` looks up one of dbt's cross-database macros by name.
     """
     pieces = [_DATE.split(text) for text in texts]
     if any(other[::2] != pieces[0][::2] for other in pieces):

@@ -1,4 +1,7 @@
-"""The names that Jinja can reach. dbt's own context can connect and write, so this one lists them."""
+"""The names that a model's Jinja can use.
+
+dbt's own context can connect and write, so this one has only the names that are listed here.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ _STAND_INS = {
     "dbt_cascade": ("in_batch", "_read"),
     "dbt_utils": ("star", "default__union_relations"),
 }
-# dbt's functions and values that the key of the cache accounts for.
+# dbt's functions and values that are safe to cache, because the cache key covers them.
 _STEADY = (
     *("return", "fromjson", "tojson", "fromyaml", "toyaml", "set", "set_strict", "zip"),
     *("zip_strict", "diff_of_two_dicts", "local_md5", "dbt_version"),
@@ -34,7 +37,7 @@ _STEADY = (
 
 
 class Builtins(Mapping[str, Any]):
-    """All but macros. It tells the attempt when Jinja uses what may differ in the next run."""
+    """Every name except macros. It marks the attempt when Jinja uses a value that can vary."""
 
     attempt: Attempt
 
@@ -70,7 +73,7 @@ class Builtins(Mapping[str, Any]):
         if name in self._unsteady:
             self.attempt.is_steady = False
             return self._unsteady[name]()
-        if name == "var":  # It is slow to make, and most models have no use for it.
+        if name == "var":  # It is slow to build, and most models never use it.
             return self.attempt.var
         return self._steady[name] if name in self._steady else self.attempt.names[name]
 
@@ -85,7 +88,7 @@ class Builtins(Mapping[str, Any]):
 
 
 class Context(Mapping[str, Any]):
-    """What the models of one package can reach: macros first, as in dbt. They all share it."""
+    """The context that all models of one package share. As in dbt, macros hide other names."""
 
     def __init__(self, package: str, builtins: Builtins, macros: Any, adapter: Any) -> None:
         config = adapter.config
@@ -112,12 +115,12 @@ class Context(Mapping[str, Any]):
         return True
 
     def copy(self) -> ChainMap[str, Any]:
-        """Jinja makes one to describe an error."""
+        """Jinja copies the context when it reports an error."""
         return ChainMap({}, self)  # type: ignore[arg-type]
 
 
 def macros_with_stand_ins(manifest: Manifest) -> dict[str, dict[str, Any]]:
-    """The project's macros by package, with stand_ins.sql in place of those that it defines."""
+    """The project's macros by package, with those in stand_ins.sql replacing the real ones."""
     text = (files(__package__) / "stand_ins.sql").read_text(encoding="utf-8")
     by_package: dict[str, dict[str, Any]] = {}
     for macro in manifest.macros.values():
@@ -128,7 +131,7 @@ def macros_with_stand_ins(manifest: Manifest) -> dict[str, dict[str, Any]]:
 
 
 def _graph(manifest: Manifest) -> dict[str, Any]:
-    """A copy, as our own macros keep notes in it."""
+    """A copy of `graph`, since our own macros store notes in it."""
     if not manifest.flat_graph:
         manifest.build_flat_graph()
     return {key: value for key, value in manifest.flat_graph.items() if key != "dbt_cascade"}

@@ -19,13 +19,13 @@ class NeedsWarehouseError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Placeholder(Mapping[str, Any]):
-    """A relation that prints as a table name which tells the parent and the way it is read."""
+    """A relation that prints as a table name, which encodes the parent and how it is read."""
 
     _position: int | None
     """None for `this`."""
     _way: Way
     _real: Callable[[], Any]
-    """Gives dbt's own relation, for Jinja that takes it apart."""
+    """Returns dbt's real relation, for Jinja that uses its attributes."""
 
     def __str__(self) -> str:
         return THIS if self._position is None else self._way.table(self._position)
@@ -63,7 +63,7 @@ class Placeholder(Mapping[str, Any]):
 
 @dataclass(frozen=True)
 class NamedColumn:
-    """A column that a parent's SQL gives. Only the warehouse knows its type."""
+    """A column whose name is known from a parent's SQL. Only the warehouse knows its type."""
 
     name: str
     column: str

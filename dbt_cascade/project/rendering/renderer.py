@@ -1,4 +1,4 @@
-"""From a model in the manifest to the SQL that it runs."""
+"""Render a model from the manifest into the SQL that it runs."""
 
 from __future__ import annotations
 
@@ -31,11 +31,11 @@ _HAS_NO_ALIAS = (
 
 @dataclass(frozen=True)
 class Statement:
-    """SQL in which parents are named by `Way.table`, and the batch by the SQL reader's marks."""
+    """SQL in which `Way.table` names the parents, and markers replace the batch's bounds."""
 
     sql: str
     hides_bounds: bool = False
-    """Whether it is the SQL of one batch only, as it follows the batch in a way that has no rule."""
+    """Whether this is the SQL of one sample batch, as no rule describes options its dates vary."""
 
 
 @dataclass
@@ -49,12 +49,12 @@ class Rendering:
     is_steady: bool = True
     env_vars: set[str] = field(default_factory=set)
     vars_read: dict[str, Any] = field(default_factory=dict)
-    """With the value that each had, unless the caller gave it."""
+    """Each var that was read, with its value. The value is None if the caller supplied it."""
     asks_warehouse: bool = False
 
 
 class Renderer:
-    """It opens no connection, calls no dbt command, and leaves the manifest's nodes as they are."""
+    """It opens no connection, runs no dbt command, and does not change the manifest's nodes."""
 
     def __init__(self, manifest: Manifest, adapter: Any, env: Mapping[str, str]) -> None:
         self._manifest, self._adapter, self._env = manifest, adapter, env
@@ -65,17 +65,19 @@ class Renderer:
         self._jinja.optimized = False  # Most templates run once.
 
     def render(
-        self, node: Node, parent_columns: Sequence[tuple[str, ...] | None], **how: Any
+        self, node: Node, parent_columns: Sequence[tuple[str, ...] | None], **options: Any
     ) -> Rendering:
         """`parent_columns` has all the columns of each parent, or None where they are not known.
 
-        `how` sets fields of the Attempt.
+        `options` sets fields of the Attempt.
         """
         package = self._manifest.nodes[node.unique_id].package_name
         if package not in self._contexts:
             self._contexts[package] = Context(package, self._builtins, self._macros, self._adapter)
         config, context = self._adapter.config, self._contexts[package]
-        attempt = Attempt(self._manifest, config, self._env, context, node, parent_columns, **how)
+        attempt = Attempt(
+            self._manifest, config, self._env, context, node, parent_columns, **options
+        )
         self._builtins.attempt = attempt
         rendering = Rendering(env_vars=attempt.env_vars, vars_read=attempt.vars_read)
         try:
@@ -91,8 +93,8 @@ class Renderer:
             rendering.statements = statements
             rendering.read_by_name = {
                 position
-                for position, relation in attempt.taken_apart.items()
-                if any(_names(relation.identifier, s.sql) for s in statements)
+                for position, relation in attempt.real_relations.items()
+                if any(_may_name_table(relation.identifier, s.sql) for s in statements)
             }
         rendering.is_steady = attempt.is_steady
         return rendering
@@ -114,7 +116,7 @@ def _statements(template: Template, attempt: Attempt) -> list[Statement]:
 
 def _text(template: Template, attempt: Attempt) -> str:
     sql = template.render(attempt.context).replace(BYTE_ORDER_MARK, "")
-    for position, relation in attempt.taken_apart.items():
+    for position, relation in attempt.real_relations.items():
         whole_name = rf"(?<![\w.]){re.escape(relation.render())}(?![\w.])"
         sql = re.sub(whole_name, Way.WHOLE.table(position), sql)
     for position, parent in enumerate(attempt.node.parents):
@@ -123,7 +125,7 @@ def _text(template: Template, attempt: Attempt) -> str:
 
 
 def _aliased(sql: str, table: str, identifier: str) -> str:
-    """`orders.id` may name a column of ref('orders'), so a placeholder needs that name too."""
+    """Alias the placeholder with its table's name, if the SQL has columns like `orders.id`."""
     if table not in sql or f"{table}." in sql:
         return sql
     if not re.search(rf"\b{re.escape(identifier)}\W?\.", sql, re.IGNORECASE):
@@ -131,8 +133,8 @@ def _aliased(sql: str, table: str, identifier: str) -> str:
     return re.sub(table + _HAS_NO_ALIAS, lambda _: f"{table} {identifier}", sql)
 
 
-def _names(identifier: str, sql: str) -> bool:
-    """Whether it may stand as a table: not in a string, and not as the qualifier of a column."""
+def _may_name_table(identifier: str, sql: str) -> bool:
+    """Whether `identifier` may be used as a table: outside a string, and not before a dot."""
     pattern = rf"(?<![\w']){re.escape(identifier)}(?![\w']|\W?\.)"
     return bool(re.search(pattern, sql, re.IGNORECASE))
 

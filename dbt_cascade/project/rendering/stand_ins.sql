@@ -1,4 +1,4 @@
-{# What these macros do while we render offline. `_offline` is the Attempt in attempt.py. #}
+{# These replace the real macros when we render offline. `_offline` is the Attempt in attempt.py. #}
 
 {% macro is_incremental() %}
     {{ return(_offline.is_incremental()) }}
@@ -15,7 +15,7 @@
 {% endmacro %}
 
 
-{# The end of wref() and wsource(). #}
+{# The last step of wref() and wsource(). #}
 {% macro _read(macro, relation, parent, expand, alias) %}
     {% set widened = _offline.widened(relation, expand) %}
     {{ return(widened ~ ' ' ~ alias if alias else widened) }}

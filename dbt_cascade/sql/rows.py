@@ -125,9 +125,9 @@ def always(reason: Doubt | Link) -> Callable[[Value], Link]:
 
 
 def doubt_all_but(keys: Iterable[Value], bounds: Bounds, depth: int, doubt: Doubt) -> Bounds:
-    """The bounds of the rows that have the same `keys`. Every other value becomes a guess.
+    """The bounds of the rows that have the same `keys`.
 
-    Values from outer selects are kept too, since they are the same in all rows.
+    The keys and the values from outer selects keep their bounds. Every other bound becomes a guess.
     """
     shared = set(keys)
     return {

@@ -229,6 +229,12 @@ def test_a_new_table_never_costs_rows(duckdb_project):
     assert "would lose its rows before its begin" in repository.apply(status=2).stderr
     assert duckdb_project.sql("select count(*) from lines") == [(20,)]
 
+    repository.undo()  # A renamed event_time cannot be counted by, and that is no error.
+    repository.edit("models/priced.sql", "select day,", "select day as sold_on,")
+    repository.edit("models/priced.sql", "event_time='day'", "event_time='sold_on'")
+    repository.apply()
+    assert duckdb_project.sql("select count(sold_on) from priced") == [(8,)]
+
 
 def test_another_targets_manifest_a_snapshot_and_code_that_cannot_be_read(duckdb_project, tmp_path):
     files = {

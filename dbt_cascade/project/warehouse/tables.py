@@ -57,7 +57,8 @@ class Tables:
 
     def lacks_event_time(self, unique_id: str) -> bool:
         """Whether the model's event_time is the name of a column that its table does not have."""
-        name = str(self._manifest.nodes[unique_id].config.event_time).strip('"`').lower()
+        config: Any = self._manifest.nodes[unique_id].config
+        name = str(config.event_time).strip('"`').lower()
         with self._querying("read its tables"):
             stored = self._each(lambda node, _: self._stored_columns(node), {unique_id: None})
         return name.isidentifier() and name not in stored[unique_id]

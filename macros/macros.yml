@@ -29,7 +29,7 @@ macros:
 
   - name: window_start
     description: >
-      The first instant that this batch reads of a parent, as a SQL literal for a hand-written
+      The start of the window that this batch reads from a parent, as a SQL literal for a hand-written
       filter. Outside a batch, or under `lookback: all`, it is the start of the year 1. It takes the
       `expand_*` arguments as `wref` does.
     arguments:
@@ -40,7 +40,7 @@ macros:
 
   - name: window_end
     description: >
-      The exclusive end of what this batch reads of a parent, as a SQL literal for a hand-written
+      The exclusive end of the window that this batch reads from a parent, as a SQL literal for a hand-written
       filter. Outside a batch, or under `lookahead: all`, it is the start of the year 9999. It takes
       the `expand_*` arguments as `wref` does.
     arguments:

@@ -1,4 +1,4 @@
-{# The meta.zhao block of `node`, validated. dbt_cascade/project/declaration.py is its twin. #}
+{# The meta.zhao block of `node`, validated. dbt_cascade/project/declaration.py does the same in Python. #}
 {% macro _declaration(macro, node) %}
     {% set block = (node.config.meta or {}).get('zhao') %}
     {% set block = {} if block is none else block %}
@@ -32,6 +32,6 @@
         'offsets': dbt_cascade._offsets(macro, node, block['offsets']) if 'offsets' in block else [],
         'trimmed': block.get('trimmed') | trim | lower == 'true',
         'sparse': block.get('sparse') | trim | lower == 'true',
-        'speaks_of_time': block | select('in', window_keys) | list or back.overrides or ahead.overrides,
+        'has_window': block | select('in', window_keys) | list or back.overrides or ahead.overrides,
     }) }}
 {% endmacro %}

@@ -11,7 +11,7 @@
 {% endmacro %}
 
 
-{# `reach` under the expand_* arguments. They may repeat meta.zhao or stand in for it, never differ. #}
+{# `reach` with the expand_* arguments applied. If meta.zhao declares a window, they must agree with it. #}
 {% macro _expanded(macro, reach, expand, is_declared) %}
     {% set sides = dict(reach) %}
     {% for key, name in (('lookback', 'expand_back'), ('lookahead', 'expand_forward')) %}
@@ -20,7 +20,7 @@
             {% set amount = dbt_cascade._amount(macro, model, name, expand[name], unit) %}
             {% set side = {'amount': amount, 'unit': unit, 'to': none} %}
             {% if not is_declared %}
-                {% do dbt_cascade._warn_unseen(macro, name, key, side) %}
+                {% do dbt_cascade._warn_undeclared(macro, name, key, side) %}
                 {% do sides.update({key: side}) %}
             {% elif dbt_cascade._length(side) != dbt_cascade._length(reach[key]) %}
                 {% do dbt_cascade._fail(macro, model,

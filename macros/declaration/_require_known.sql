@@ -5,7 +5,8 @@
         {{ return(none) }}
     {% endif %}
 
-    {# A folder may share one override among all its models. One search of the ids keeps that cheap. #}
+    {# A folder may set one override for all its models, so the name need not be a parent.
+       One search of all the ids is faster than a loop. #}
     {% set ids = '\n'.join(graph.nodes) ~ '\n' ~ '\n'.join(graph.sources) ~ '\n' %}
     {% set pattern = '(?:model|seed|snapshot)\\.\\w+\\.NAME(?:\\.v.+)?\n|source\\.\\w+\\.(?:.+\\.)?NAME\n' %}
     {% if not modules.re.search('\n(?:' ~ pattern | replace('NAME', modules.re.escape(name)) ~ ')', '\n' ~ ids) %}

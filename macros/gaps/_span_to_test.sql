@@ -1,4 +1,4 @@
-{# The whole batches that the running no_missing_batches test covers, or none if it has none to judge. #}
+{# The whole batches that the running no_missing_batches test covers, or none if there is nothing to test. #}
 {% macro _span_to_test(start, end) %}
     {# --empty and --sample leave batches out on purpose. #}
     {% if not execute or invocation_args_dict.get('empty') or invocation_args_dict.get('sample') %}
@@ -9,10 +9,10 @@
     {% set node = graph.nodes.get(model.attached_node) %}
     {% if not (node and node.config.event_time and node.config.batch_size and node.config.begin) %}
         {% do dbt_cascade._fail(macro, node or model,
-            'there are no batches to test. Put it on a model that sets event_time, batch_size and begin.') %}
+            'there are no batches to test. Put this test on a model that sets event_time, batch_size and begin.') %}
     {% elif dbt_cascade._declaration(macro, node).sparse %}
         {% do dbt_cascade._fail(macro, node,
-            'meta.zhao.sparse says that empty batches are normal here. Remove either it or this test.') %}
+            'meta.zhao.sparse says that empty batches are normal here. Remove that setting or this test.') %}
     {% endif %}
 
     {% set size = node.config.batch_size %}

@@ -1,4 +1,4 @@
-{# One row for each run of batches that hold no rows. dbt counts the batches as the failures. #}
+{# One row for each gap of adjacent batches that have no rows. dbt counts each such batch as a failure. #}
 {% test no_missing_batches(model, start=none, end=none) %}
     {{ config(fail_calc='coalesce(sum(missing_batches), 0)') }}
     {% set span = dbt_cascade._span_to_test(start, end) %}
@@ -12,7 +12,7 @@
         {{ dbt_cascade._batches_with_rows(model, span.event_time, size, span.start, span.end, partitions) }}
     ),
 
-    {# A batch on each side of the span makes a gap at its edge look like any other. #}
+    {# Add a batch on each side of the span, so that a gap at its edge is found like any other. #}
     fenced as (
         select batch_start from filled
         union all
@@ -21,7 +21,7 @@
         {% if span.end -%}
             select {{ dbt_cascade._batch_literal(span.end) }}
         {%- else -%}
-            {#- With no end, the newest batch closes the span, and an empty table misses its first. #}
+            {#- With no end, the span ends at the newest batch. An empty table is missing its first batch. #}
             {%- set second = dbt_cascade._floor(span.start, size, 1) %}
             select coalesce(max(batch_start), {{ dbt_cascade._batch_literal(second) }}) from filled
         {%- endif %}

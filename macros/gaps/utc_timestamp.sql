@@ -1,4 +1,4 @@
-{# A date or timestamp of any kind as the plain UTC timestamp that dbt's batch filter takes it for. #}
+{# A date or timestamp of any kind as a plain UTC timestamp, read the way that dbt's batch filter reads it. #}
 {% macro utc_timestamp(expression) %}
     {{ return(adapter.dispatch('utc_timestamp', 'dbt_cascade')(expression)) }}
 {% endmacro %}
@@ -20,7 +20,7 @@
 {%- endmacro %}
 
 
-{# dbt's filter has a zone, so these two read a plain timestamp in the session's. #}
+{# dbt's filter has a zone, so Snowflake and Trino read a plain timestamp in the session's zone. #}
 {% macro snowflake__utc_timestamp(expression) -%}
     cast(convert_timezone('UTC', cast({{ expression }} as timestamp_tz)) as timestamp_ntz)
 {%- endmacro %}
@@ -42,7 +42,7 @@
 {%- endmacro %}
 
 
-{# dbt's filter has no zone, so it reads the clock in the column's zone, or else in the session's. #}
+{# dbt's filter has no zone, so it compares local times: in the column's zone, or else in the session's. #}
 {% macro clickhouse__utc_timestamp(expression) -%}
     toDateTime(toString(toDateTime({{ expression }})), 'UTC')
 {%- endmacro %}

@@ -1,11 +1,14 @@
 {# A model's text in lower case, without comments or string literals, and with one word for each
-   Jinja tag. Where in_batch() or a bound of the batch is printed as it is, that is __in_batch__,
-   __trim__start__ or __trim__end__. Any other use of them is __trim__, and any other expression __jinja__. #}
+   Jinja tag:
+     __in_batch__                    prints in_batch()
+     __trim__start__, __trim__end__  prints a bound of the batch, unchanged
+     __trim__                        uses in_batch() or a bound in any other way
+     __jinja__                       prints anything else #}
 {% macro _outline(code) %}
     {% set re = modules.re %}
     {% set jinja_string = "'(?:[^'\\\\]|\\\\.)*'" ~ '|"(?:[^"\\\\]|\\\\.)*"' %}
-    {# A tag ends where its braces balance, as config(meta={'a': {'b': 1}}) holds a false end.
-       A pattern cannot recurse, so this one is spelt out eight braces deep. #}
+    {# A tag ends where its braces balance, because config(meta={'a': {'b': 1}}) also holds two closing
+       braces. A pattern cannot recurse, so this one is written out eight braces deep. #}
     {% set content = '(?:' ~ jinja_string ~ '|[^{}\'"]' %}
     {% set tag = '\\{(?=[{%])' ~ (content ~ '|\\{') * 7 ~ content ~ ')*\\}' * 8 %}
     {% set trim = '(\\bin_batch\\s*\\()|(\\bbatch(?:\\.|\\[.)event_time_(?:start|end)\\b)' %}
@@ -30,7 +33,7 @@
 {% endmacro %}
 
 
-{# The word for an expression that is in_batch() or a bound, formatted perhaps but not moved. #}
+{# The word for an expression that is in_batch() or a bound. The bound may be formatted, but not shifted. #}
 {% macro _trim_word(expression, variables) %}
     {% if modules.re.match('(?:\\w+\\.)?in_batch\\s*\\(', expression) %}
         {{ return('__in_batch__') }}
@@ -42,13 +45,13 @@
 {% endmacro %}
 
 
-{# Note the word that each variable of a `set` statement now stands for, if any. #}
+{# Record which variables of a `set` statement now hold in_batch() or a bound. #}
 {% macro _note_variables(statement, variables) %}
     {% set match = modules.re.match('(?s)set\\s([\\w\\s,]+)=(.*)', statement) %}
     {% if match %}
         {% set names = match.group(1).split(',') | map('trim') | list %}
         {% for value in match.group(2).split(',', names | length - 1) | map('trim') %}
-            {# A text is what stands in for the bound outside a batch. #}
+            {# A string literal is the fallback for runs outside a batch, so the variable keeps its word. #}
             {% if value[:1] not in '\'"' %}
                 {% do variables.update({names[loop.index0]: dbt_cascade._trim_word(value, variables)}) %}
             {% endif %}

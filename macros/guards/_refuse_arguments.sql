@@ -1,7 +1,7 @@
-{# Left to pass, wref('a', lookback=6) would look like a window and widen nothing. #}
+{# Fail on unknown arguments. wref('a', lookback=6) looks like a window, but would widen nothing. #}
 {% macro _refuse_arguments(macro, names) %}
     {% if names and dbt_cascade._batch() %}
         {% do dbt_cascade._fail(macro, model,
-            "there is no argument '" ~ names[0] ~ "'. Remove it: a window is declared in meta.zhao.") %}
+            "there is no argument '" ~ names[0] ~ "'. Remove it, and declare the window in meta.zhao.") %}
     {% endif %}
 {% endmacro %}

@@ -2,7 +2,7 @@
    A bound of the batch is kept, as SQL has to put it in quotes. #}
 {% macro _without_text(sql) %}
     {% set comment = '--[^\\n]*|/\\*.*?\\*/' %}
-    {# Engines differ on backslashes. One escapes a quote here if the text plainly goes on. #}
+    {# Engines differ on backslashes. Here a backslash escapes a quote only if the string clearly continues. #}
     {% set string = "'(?:[^'\\\\]|\\\\\\\\|\\\\'(?=[\\w'])|\\\\)*'|\\$\\$.*?\\$\\$" %}
     {% set name = '"[^"]*"|`[^`]*`' %}
 

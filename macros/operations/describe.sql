@@ -3,11 +3,11 @@
     {% set models = graph.nodes.values() | selectattr('resource_type', 'eq', 'model') | sort(attribute='unique_id') %}
     {% if model is none and date is not none %}
         {% do dbt_cascade._fail('describe', none,
-            "a date needs a model: --args '{model: NAME, date: " ~ date ~ "}'") %}
+            "a date needs a model. Give both: --args '{model: NAME, date: " ~ date ~ "}'") %}
     {% endif %}
 
     {% for node in models if (
-        dbt_cascade._declaration('describe', node).speaks_of_time if model is none
+        dbt_cascade._declaration('describe', node).has_window if model is none
         else model in (node.name, dbt_cascade._label(node), node.package_name ~ '.' ~ dbt_cascade._label(node))
     ) %}
         {% do print(dbt_cascade._description(node, date)) %}

@@ -1,4 +1,4 @@
-{# Widen dbt's own filter on `relation`, so that the adapter, --empty and --defer work as ever. #}
+{# Widen dbt's own filter on `relation`, so that the adapter, --empty and --defer work as usual. #}
 {% macro _read(macro, relation, parent, expand, alias) %}
     {% set batch = dbt_cascade._batch() %}
     {% set window = batch and dbt_cascade._window(macro, batch, parent, expand) %}
@@ -7,9 +7,9 @@
         {% set filter = relation.event_time_filter %}
         {% if filter is undefined %}
             {% do dbt_cascade._fail(macro, model,
-                "the filter on '" ~ parent[0] ~ "' cannot be widened, as this engine or the project's "
-                ~ "own ref() or source() gives no event_time_filter. Read the parent with .render(), "
-                ~ "and filter it by dbt_cascade.window_start() and dbt_cascade.window_end().") %}
+                "the filter on '" ~ parent[0] ~ "' cannot be widened, because this dbt version, or the project's "
+                ~ "own ref() or source(), gives no event_time_filter. Read the parent with .render(), "
+                ~ "and filter it with dbt_cascade.window_start() and dbt_cascade.window_end().") %}
         {% elif not filter %}
             {% do dbt_cascade._fail(macro, model,
                 "'" ~ parent[0] ~ "' has no event_time, so there is no filter to widen. "
@@ -22,7 +22,7 @@
     {% if not alias %}
         {{ return(relation) }}
     {% endif %}
-    {# Some adapters give a filtered relation an alias of their own, and two would not parse. #}
+    {# Some adapters give a filtered relation their own alias. A second alias would be a syntax error. #}
     {% set sql = relation | string %}
     {{ return(('(select * from ' ~ sql ~ ')' if sql.startswith('(') else sql) ~ ' ' ~ alias) }}
 {% endmacro %}

@@ -2,7 +2,7 @@
 {% macro wref() %}
     {% set alias = kwargs.pop('alias', none) %}
     {% set expand = dbt_cascade._take_expand(kwargs) %}
-    {# A project's own ref() may take more arguments. dbt's would ignore them. #}
+    {# A project's own ref() may take more arguments. dbt's ref() would silently ignore them. #}
     {% if kwargs and ref is sameas builtins.ref %}
         {% do dbt_cascade._refuse_arguments('wref', kwargs | reject('in', ('version', 'v')) | list) %}
     {% endif %}

@@ -14,7 +14,7 @@
         {% do keyed.same.append('outside.key_' ~ loop.index ~ ' = moved.key_' ~ loop.index) %}
     {% endfor %}
 
-    {# Most repairs leave the same keys in the same days, and then nothing else is read. #}
+    {# In most repairs no key enters or leaves the windows, and then no other days are read. #}
     {% set changed_keys %}
         select {{ keyed.names }}, max(is_new) as is_new
         from (
@@ -39,8 +39,8 @@
 {% endmacro %}
 
 
-{# `apply` reads this line, and rebuilds what those days reach. #}
+{# `apply` reads this line, and rebuilds those days downstream. #}
 {% macro _report_moved(node, days) %}
     {% do log('dbt_cascade also replaces ' ~ tojson({'unique_id': node.unique_id, 'days': days})) %}
-    {% do log(node.name ~ ': rows have moved from or to other days, which change too: ' ~ days | join(','), info=true) %}
+    {% do log(node.name ~ ': some rows have moved from or to other days, so these days change too: ' ~ days | join(','), info=true) %}
 {% endmacro %}

@@ -10,6 +10,7 @@
     {% set time = '(' ~ event_time ~ ')' %}
 
     {% set windows = windows | list %}
+    {# Add the days that keys have moved from or to, until there are no more. Jinja has no `while`. #}
     {% for _ in range(1000) %}
         {% do dbt_cascade._stage_rows(staged, 'select * from ' ~ rows ~ ' where ' ~ dbt_cascade._in_windows(node, windows, time)) %}
         {% set days = dbt_cascade._days_of_moved_keys(node, table, staged, rows, time, windows) %}

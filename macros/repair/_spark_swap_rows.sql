@@ -4,7 +4,7 @@
         {{ return(dbt_cascade.default___swap_rows(node, table, staged, columns, within)) }}
     {% endif %}
     {% set copy = table.incorporate(path={'identifier': table.identifier ~ '__dbt_cascade_copy'}) %}
-    {# After a failed overwrite the copy may be the only whole one, so an old one is never dropped. #}
+    {# An existing copy is never dropped: after a failed overwrite, it may be the only complete data. #}
     {% call statement('copy') %}
         create table {{ copy }} using parquet as
         select {{ columns }} from {{ table }} where not coalesce({{ within }}, false)
@@ -17,7 +17,8 @@
 {% endmacro %}
 
 
-{# A dynamic overwrite leaves those that get no rows. Other models may share the session's mode. #}
+{# A dynamic overwrite keeps the partitions that get no rows. We do not change the overwrite mode,
+   because other models may share the session. #}
 {% macro _drop_emptied_partitions(node, table, copy) %}
     {% set by = node.config.get('partition_by') or [] %}
     {% set names = by.split(',') | map('trim') | list if by is string else by %}

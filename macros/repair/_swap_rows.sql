@@ -6,7 +6,7 @@
     {{ get_create_table_as_sql(true, staged, sql) }}
 {% endmacro %}
 
-{# These two take none of the model's own table settings, which a staged table may not allow. #}
+{# ClickHouse and Snowflake: leave out the model's table settings, which a staged table may not allow. #}
 {% macro clickhouse___create_staged(staged, sql) %}
     create or replace table {{ staged }} engine = MergeTree order by tuple() as {{ sql }}
 {% endmacro %}
@@ -21,13 +21,13 @@
 {% endmacro %}
 
 
-{# In dbt's own transaction, where the engine has them. #}
+{# This runs in dbt's own transaction, if the warehouse has transactions. #}
 {% macro default___swap_rows(node, table, staged, columns, within) %}
     {% call statement('delete') %}delete from {{ table }} where {{ within }}{% endcall %}
     {% call statement('insert') %}insert into {{ table }} ({{ columns }}) select {{ columns }} from {{ staged }}{% endcall %}
 {% endmacro %}
 
-{# dbt opens no transaction on these two, but a script can. #}
+{# dbt opens no transaction on Snowflake or BigQuery, but a script can open one. #}
 {% macro snowflake___swap_rows(node, table, staged, columns, within) %}
     {% call statement('swap') %}
         begin transaction;

@@ -1,5 +1,5 @@
-{# `repair: replace` for the steps and the script: an operation, as no flag of dbt's can change a
-   model's materialization. `windows` are [start, end] pairs. #}
+{# `repair: replace` for the steps and the script. It is an operation, because no dbt flag can change
+   a model's materialization. `windows` are [start, end] pairs. #}
 {% macro replace_rows(unique_id, event_time, windows) %}
     {% if unique_id not in graph.nodes %}
         {% do dbt_cascade._fail('replace_rows', none, "the project has no model '" ~ unique_id ~ "'. Plan again.") %}
@@ -12,7 +12,7 @@
 {% endmacro %}
 
 
-{# An operation cannot compile a model, but it can render its text under the model's own names. #}
+{# An operation cannot compile a model, but it can render the model's code with the model's `this` and `ref`. #}
 {% macro _full_sql(node) %}
     {% set this = api.Relation.create(node.database, node.schema, node.alias) %}
     {% set names = {'this': this, 'model': node, 'ref': dbt_cascade._ref_or_subquery} %}

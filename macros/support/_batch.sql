@@ -1,6 +1,6 @@
 {# The {start, end} of the batch that dbt is running, or none. #}
 {% macro _batch() %}
-    {# dbt 1 leaves model.batch undefined outside a batch. dbt 2 puts one there that has no id. #}
+    {# dbt 1 leaves model.batch undefined outside a batch. dbt 2 defines it, but with no id. #}
     {% if not (execute and model and model.batch and model.batch.id) %}
         {{ return(none) }}
     {% endif %}

@@ -1,4 +1,4 @@
-{# All arithmetic and comparing is on numbers: dbt 2 cannot divide durations or order datetimes. #}
+{# These macros calculate and compare with plain numbers, because dbt 2 cannot divide durations or order datetimes. #}
 
 {# The length of each unit, and how many of it make a century. #}
 {% macro _units() %}

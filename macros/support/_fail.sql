@@ -1,6 +1,6 @@
 {% macro _fail(macro, node, problem) %}
     {% set message = 'dbt_cascade.' ~ macro ~ ('' if node is none else ' in ' ~ node.name) ~ ': ' ~ problem %}
-    {# Of a batch that fails to compile, dbt prints only the word ERROR. #}
+    {# When a batch fails to compile, dbt prints only the word ERROR. #}
     {% if dbt_cascade._batch() %}
         {% do log(message, info=true) %}
     {% endif %}

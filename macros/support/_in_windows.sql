@@ -1,5 +1,5 @@
 {# A condition that `column` is within one of the [start, end] pairs. Either end may be none.
-   Errors name replace_rows, as only there can a user type the pairs. #}
+   Errors name replace_rows, because it is the only macro in which a user types the pairs. #}
 {% macro _in_windows(node, windows, column=none) %}
     {% set column = column or dbt_cascade._dated_by(node) %}
     {% set conditions = [] %}

@@ -1,5 +1,5 @@
 {# A dict that the batches of this model share, for work that is needed once a run.
-   Of all that a macro can reach, only `graph` outlives a batch. dbt 2 keeps that read-only. #}
+   `graph` is the only variable that outlives a batch. In dbt 2 it is read-only, so nothing is shared. #}
 {% macro _memo() %}
     {% if graph.setdefault is undefined %}
         {{ return({}) }}

@@ -18,7 +18,7 @@
 
 {# `instant` as this adapter writes it in a filter. #}
 {% macro _time_literal(instant) %}
-    {# dbt-bigquery casts the column. With no cast, only these forms suit DATE and DATETIME too. #}
+    {# dbt-bigquery casts the column, and we cannot. These forms also work with DATE and DATETIME. #}
     {% if target.type == 'bigquery' %}
         {{ return("'" ~ instant.isoformat()[:19] | replace('T00:00:00', '') | replace('T', ' ') ~ "'") }}
     {% endif %}

@@ -2,7 +2,7 @@ macros:
   - name: find_changes
     description: >
       A run-operation that prints the event times of the source rows loaded after `since`, and the
-      `--changed` arguments that plan for them. It asks each source that sets `event_time` and
+      `--changed` arguments that plan for them. It queries each source that sets `event_time` and
       `loaded_at_field`, and names the others.
     arguments:
       - name: since
@@ -15,7 +15,7 @@ macros:
   - name: find_gaps
     description: >
       A run-operation that prints the complete batches that have no rows although a parent has rows
-      there, and the `--changed` arguments that plan for them. It passes over `sparse` models.
+      there, and the `--changed` arguments that plan for them. It skips `sparse` models.
     arguments:
       - name: model
         type: optional[string]

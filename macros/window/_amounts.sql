@@ -1,4 +1,4 @@
-{# A side's amount in a form that compares: 1 week equals 7 days, and 1 year 12 months. #}
+{# A lookback or lookahead as (hours, months), so that 1 week equals 7 days, and 1 year 12 months. #}
 {% macro _length(side) %}
     {% set unit = dbt_cascade._units()[side.unit] %}
     {{ return('all' if side.amount == 'all' else (side.amount * unit.hours, side.amount * unit.months)) }}

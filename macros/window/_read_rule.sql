@@ -1,5 +1,5 @@
-{# The read rule. dbt_cascade/cascade/reach.py is its twin, and one table of cases tests both.
-   An open end is none. #}
+{# The range that a batch reads. dbt_cascade/cascade/reach.py has the same rule in Python, and one
+   table of cases tests both. An open end is none. #}
 
 {# The one range that holds `batch` and all that it reads under `reach`. #}
 {% macro _read_range(batch, reach) %}

@@ -1,4 +1,4 @@
-{# What `batch` reads of the parent that overrides call by one of the names in `parent`. #}
+{# The range that `batch` reads from one parent. `parent` lists the names that an override may use for it. #}
 {% macro _window(macro, batch, parent, expand) %}
     {% set memo = dbt_cascade._memo() %}
     {% set declaration = memo.get('declaration') or dbt_cascade._declaration(macro, model) %}
@@ -6,10 +6,10 @@
 
     {% set reach = dbt_cascade._reach(declaration, parent) %}
     {% if expand %}
-        {% set reach = dbt_cascade._expanded(macro, reach, expand, declaration.speaks_of_time) %}
+        {% set reach = dbt_cascade._expanded(macro, reach, expand, declaration.has_window) %}
     {% endif %}
 
-    {# Judged by the declaration, not by the dates, so that a guard fails every batch or none. #}
+    {# This goes by the declaration and not by the dates, so that a guard fails every batch or none. #}
     {% set steps = reach.offsets | map(attribute='amount') | list %}
     {% set looks_back = reach.lookback.amount or reach.lookback.to or steps | select('lt', 0) | list %}
     {% set looks_ahead = reach.lookahead.amount or reach.lookahead.to or steps | select('gt', 0) | list %}

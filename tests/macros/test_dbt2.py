@@ -31,8 +31,8 @@ IN_A_BATCH = """
 GUARD = """
     {% macro guard(texts) %}
         {% for text in texts %}
-            {% set sql = dbt_cascade._with_cuts_marked(dbt_cascade._outline(text), ['start']) %}
-            {% do print('verdict ' ~ ('misplaced' if dbt_cascade._cuts_before_window(sql, 'day') else 'ok')) %}
+            {% set sql = dbt_cascade._with_trims_marked(dbt_cascade._outline(text), ['start']) %}
+            {% do print('verdict ' ~ ('misplaced' if dbt_cascade._trims_before_window(sql, 'day') else 'ok')) %}
         {% endfor %}
     {% endmacro %}
 """

@@ -41,7 +41,7 @@ COUNTS = {
 # name: (the model's config, the test's arguments, part of the error)
 ERRORS = {
     "no_batches": ({"batch_size": None}, {}, "sets event_time, batch_size and begin"),
-    "sparse": ({"meta": {"zhao": {"sparse": True}}}, {}, "Remove either it or this test"),
+    "sparse": ({"meta": {"zhao": {"sparse": True}}}, {}, "Remove that setting or this test"),
     "no_such_day": ({}, {"start": "2026-02-30"}, "start must be a date or a timestamp"),
     "not_a_date": ({}, {"end": "2026-01-05' --"}, "end must be a date or a timestamp"),
     "reversed": ({}, {"start": "2026-01-05", "end": "2026-01-04"}, "after the start, 2026-01-05"),

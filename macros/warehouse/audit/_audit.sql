@@ -1,6 +1,6 @@
 {# Compare a microbatch model's table with its SQL. Each of `parts` is {sql, windows}: a query, and
    the [start, end] pairs in which the table should hold just the rows that it gives.
-   `moving_key` is the unique_key, where a later batch takes a key's row from an earlier one. #}
+   `moving_key` is the unique_key, if a later batch can replace the row that a key has in an earlier batch. #}
 {% macro _audit(unique_id, parts, ignored, tolerance, moving_key=[]) %}
     {% set node = graph.nodes[unique_id] %}
     {% set table = dbt_cascade._stored(node) %}

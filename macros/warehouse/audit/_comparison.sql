@@ -1,12 +1,12 @@
-{# The `template` that makes a stored column, or the SQL's, fit to compare, with {} for the column.
-   Floats get a relative `tolerance` too, and a `slack` of half the last digit where the table
-   rounds them to a fixed scale. #}
+{# How to compare one column. `template` is SQL that prepares the column on either side, with {} for
+   its name. A float also gets a relative `tolerance`, and a `slack` of half the last digit if the
+   table rounds it to a fixed scale. #}
 {% macro _comparison(table, stored, expected, tolerance) %}
     {% set type = stored.data_type | lower %}
     {% set scale = modules.re.match('(?:nullable\\()?(?:numeric|decimal|number)\\(\\d+, ?(\\d+)\\)+$', type) %}
     {% set digits = scale.group(1) | int if scale else 0 if stored.is_integer() else none %}
     {% set is_float = stored.is_float() or (expected and expected.is_float() and (scale or stored.is_number())) %}
-    {# dbt-bigquery takes an array of floats for a float. #}
+    {# dbt-bigquery reports an array of floats as a float. #}
     {% if not is_float or type.startswith('array') %}
         {{ return({'template': dbt_cascade._groupable(table, stored)}) }}
     {% endif %}

@@ -1,5 +1,5 @@
 {# SQL that gives {} the stored column's type, so that values are rounded as an insert would round
-   them. Text stands in where a cast would cut a string short, or the type cannot be grouped. #}
+   them. Text is used where that cast would truncate a string, or where the type cannot be grouped. #}
 {% macro _groupable(table, column) %}
     {{ return(adapter.dispatch('groupable', 'dbt_cascade')(table, column)) }}
 {% endmacro %}
@@ -27,7 +27,7 @@
 {% endmacro %}
 
 
-{# It would inherit the query above. Its `text` has only 256 bytes. #}
+{# Redshift would otherwise inherit the Postgres macro, and its `text` holds only 256 bytes. #}
 {% macro redshift__groupable(table, column) -%}
     cast({} as {{ 'varchar(max)' if column.is_string() else column.data_type }})
 {%- endmacro %}

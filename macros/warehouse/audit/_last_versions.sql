@@ -1,5 +1,5 @@
 {# Where dbt merges on a key across batches, the table keeps only the row of each key's last batch.
-   Rows of weight 0 are stored in batches that are not compared, and only show that a key came back. #}
+   Rows of weight 0 come from batches that are not compared. They only show that a key appears again later. #}
 {% macro _last_versions(rows, moving_key) %}
     {% set keys = [] %}
     {% for _ in moving_key %}

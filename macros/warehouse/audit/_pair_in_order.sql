@@ -1,5 +1,5 @@
 {# The CTE `pairs`: each row of `runs`, and how many of its copies have `drifted` from their partner.
-   A row stands for several copies, so its partner is the other side's first row from its own place on. #}
+   One row may represent several copies, so its partner is the other side's first row at or after its place. #}
 {% macro _pair_in_order(keys, floats) %}
     places as (
         select *

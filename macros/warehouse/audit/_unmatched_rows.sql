@@ -33,7 +33,7 @@
         select {{ names }}, sum(weight) as surplus
         from (
             {{ dbt_cascade._last_versions(both_sides, moving_key) if moving_key else both_sides }}
-            {# Postgres takes large tables for few groups, and would hash every row to disk before it sorts. #}
+            {# Postgres underestimates the number of groups. Without the sort it would hash every row to disk. #}
             {{ 'order by ' ~ names if target.type == 'postgres' }}
         ) as both_sides
         group by {{ names }}

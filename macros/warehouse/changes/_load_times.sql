@@ -1,11 +1,11 @@
-{# What a source must add before it can say which of its rows are new, or none. #}
-{% macro _why_not_asked(node) %}
+{# Advice on the config that a source needs before its new rows can be found, or none if it has it all. #}
+{% macro _missing_source_config(node) %}
     {% set lacks = [] %}
     {% if not node.config.event_time %}
         {% do lacks.append('event_time') %}
     {% endif %}
     {% if not node.loaded_at_field %}
-        {% do lacks.append('loaded_at_field' ~ (' (in place of loaded_at_query, which dates no single row)' if node.loaded_at_query else '')) %}
+        {% do lacks.append('loaded_at_field' ~ (' (in place of loaded_at_query, which gives no load time for each row)' if node.loaded_at_query else '')) %}
     {% endif %}
     {{ return('add ' ~ lacks | join(' and ') ~ ' to its config in ' ~ node.original_file_path if lacks else none) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# The latest `column` of a source or a model that is before `until`, in UTC. It may have none. #}
+{# The latest `column` of a source or a model that is before `until`, in UTC, or none if there is no such row. #}
 {% macro _latest(unique_id, column, until) %}
     {% set node = graph.sources.get(unique_id) or graph.nodes[unique_id] %}
     {% set table = dbt_cascade._stored(node) %}
@@ -16,7 +16,7 @@
 {% endmacro %}
 
 
-{# For each hour or day of `column` from `since` on: its start, its rows and its latest time. #}
+{# For each hour or day of `column` from `since` on: its start, its row count and its latest time. #}
 {% macro _loads(unique_id, column, size, since) %}
     {% set node = graph.sources[unique_id] %}
     {% set column = '(' ~ column ~ ')' if column else dbt_cascade._dated_by(node) %}

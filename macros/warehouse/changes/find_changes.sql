@@ -2,7 +2,7 @@
 {% macro find_changes(since=none, source=none) %}
     {% if since is none %}
         {% do dbt_cascade._fail('find_changes', none,
-            "say since when: --args '{since: 2026-07-01T06:00:00}'") %}
+            "give the load time to search from: --args '{since: 2026-07-01T06:00:00}'") %}
     {% endif %}
 
     {% set asked, findings = [], [] %}
@@ -16,7 +16,7 @@
     {% endfor %}
 
     {% if not asked %}
-        {% do dbt_cascade._fail('find_changes', none, 'no source sets both event_time and loaded_at_field. Add them.') %}
+        {% do dbt_cascade._fail('find_changes', none, 'no source sets both event_time and loaded_at_field. Add both to a source.') %}
     {% elif findings %}
         {% do dbt_cascade._print_findings('source', findings) %}
     {% else %}

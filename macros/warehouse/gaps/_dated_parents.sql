@@ -1,6 +1,6 @@
 {# The {node, rows} of the parents that show on which dates `node` should have rows.
-   A parent that cannot be queried is replaced by its own parents. Parents with no event_time are
-   too, but only where no other has one: beside a dated parent they are lookups. #}
+   A parent that cannot be queried is replaced by its own parents. So are parents with no event_time,
+   unless another parent has one. They are then taken as lookup tables, and skipped. #}
 {% macro _dated_parents(node, compiled, seen) %}
     {% set parents = [] %}
     {% for id in node.depends_on.nodes | default([]) if id in graph.nodes or id in graph.sources %}

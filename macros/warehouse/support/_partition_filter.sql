@@ -1,5 +1,5 @@
-{# More of a where clause, ` and ...`, where a table is partitioned by another column than its
-   event_time. It lets the engine skip partitions, and some tables refuse a query without it. #}
+{# An extra condition, ` and ...`, for a table that is partitioned by a column other than its
+   event_time. It lets the warehouse skip partitions, and some tables refuse a query without it. #}
 {% macro _partition_filter(node, windows=none) %}
     {% set ours = (node.config.get('meta') or node.get('meta') or {}).get('dbt_cascade') %}
     {% set given = ours.get('partition_filter') if ours is mapping else none %}
@@ -10,7 +10,7 @@
         {{ return(' and (' ~ given ~ '\n)') }}
     {% endif %}
 
-    {# dbt-bigquery has each batch of a microbatch model overwrite the partition of its own dates. #}
+    {# On BigQuery, each batch of a microbatch model overwrites the partition of its own dates. #}
     {% set by = node.config.get('partition_by') %}
     {% set follows_batches = target.type == 'bigquery' and node.config.get('incremental_strategy') == 'microbatch' %}
     {% if not (windows and follows_batches and by is mapping) or by.get('data_type', 'date') | lower == 'int64' %}

@@ -6,7 +6,7 @@
     {% endif %}
     {% set relation = builtins.ref(node.package_name, node.name, version=node.get('version')) %}
     {% set found = load_relation(relation) %}
-    {# A view that has become an incremental model shows rows, but its first run replaces it. #}
+    {# An incremental model that is still a view counts as not built, because its first run replaces the view. #}
     {% set is_built = found and (found.is_table or node.config.materialized != 'incremental') %}
     {{ return(relation if is_built else none) }}
 {% endmacro %}
@@ -29,6 +29,6 @@
 
 {# The `batch_start` values that the query `sql` gives, in order, as text. #}
 {% macro _batch_starts(sql) %}
-    {# By rows, as an empty result has no columns on ClickHouse. #}
+    {# Read the rows and not the columns, as an empty result has no columns on ClickHouse. #}
     {{ return(run_query(sql).rows | map('first') | map('string') | sort) }}
 {% endmacro %}

@@ -1,6 +1,6 @@
-{# The outline `sql`, with __in_batch__ for each comparison that cuts a column off at one of `ends`
-   of the batch. `day >= START - 6` cuts nothing off, nor does the end of a model that looks back. #}
-{% macro _with_cuts_marked(sql, ends) %}
+{# `sql` from _outline(), with __in_batch__ in place of each comparison that trims a column at one of
+   the batch's `ends`. `day >= START - 6` is not a trim. Nor is `day < END` in a model that only looks back. #}
+{% macro _with_trims_marked(sql, ends) %}
     {% set before = '(\\b(?:where|having|and)\\b[\\s(]*)' %}
     {% set keyword = '\\b(?:and|group|having|qualify|window|order|limit|union|except|intersect)\\b' %}
     {% set after = '(?=\\s*(?:' ~ keyword ~ '|\\)[\\s)]*[\\w,]|[\\s)]*(?:;|$)))' %}

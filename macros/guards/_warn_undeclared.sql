@@ -1,5 +1,5 @@
-{# Warn, once a run, that a window lives only in the expand_* argument `name`. #}
-{% macro _warn_unseen(macro, name, key, side) %}
+{# Warn, once a run, that a window is given only by the expand_* argument `name`, and not in meta.zhao. #}
+{% macro _warn_undeclared(macro, name, key, side) %}
     {% set memo = dbt_cascade._memo() %}
     {% if not side.amount or name in memo %}
         {{ return(none) }}

@@ -16,13 +16,18 @@ _ANY_QUOTING = rf"""(?:{_BY_NUMBER}|\\+[nrt]|[\s'"\\]){{1,24}}"""
 
 
 def scrub(text: str) -> str:
-    for pattern in _patterns().values():
-        text = pattern.sub("*****", text)
-    return text
+    """All secrets are found first. Hiding one would stop another that overlaps it from matching."""
+    spans = (found.span() for pattern in _patterns().values() for found in pattern.finditer(text))
+    pieces, hidden_until = [], 0
+    for start, end in sorted(spans):
+        if start >= hidden_until:
+            pieces += [text[hidden_until:start], "*****"]
+        hidden_until = max(hidden_until, end)
+    return "".join([*pieces, text[hidden_until:]])
 
 
 def refuse_secrets(record: object, project_dir: object, target: object) -> None:
-    """`record` is about to be written. A value that is part of these names is no secret."""
+    """Raise if `record` holds a secret, unless the project's path or the target shows it anyway."""
     recorded, public = repr(record), f"{project_dir} {Path.home()} {target}"
     held = [
         name

@@ -204,6 +204,13 @@ def test_a_secret_in_another_alphabet_is_hidden_and_other_text_stays(secret, mon
         assert scrub(written_as).strip("'\"") == "*****"
 
 
+def test_secrets_that_overlap_are_hidden_whole(monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_USER", "analyst")
+    monkeypatch.setenv("DBT_ENV_SECRET_PASSWORD", "analyst-hunter2")
+    monkeypatch.setenv("DBT_ENV_SECRET_TOKEN", "hunter2-token")
+    assert scrub("analyst, analyst-hunter2 or analyst-hunter2-token.") == "*****, ***** or *****."
+
+
 def test_a_secret_that_is_also_the_projects_folder_stops_nothing(small):
     small.cascade("-s", "a+", env={"DBT_ENV_SECRET_SCHEMA": small.dir.name})
     assert (small.dir / JOB).exists()

@@ -56,14 +56,14 @@ def by_hand(node: Node, ranges: Ranges, command: str | None) -> str:
 def by_rewriting(node: Node, how: str) -> str:
     if node.keeps_history:
         return (
-            "it sets `full_refresh: false`, so its history may be gone upstream. Plan with "
-            "--modified --history-from DATE, and give the first date that its sources still hold"
+            "it sets `full_refresh: false`, so its sources may no longer have its old dates. Plan "
+            "with --modified --history-from DATE, and give the first date that they still hold"
         )
     return how
 
 
 def after_parent(origin: Node) -> str:
-    return f"it reads what stays stale in {origin.name}: repair that first"
+    return f"it is downstream of stale rows in {origin.name}. Repair {origin.name} first"
 
 
 def by_comparing(doubt: Doubt) -> str:

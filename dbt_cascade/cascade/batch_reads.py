@@ -1,4 +1,4 @@
-"""What a batch sees of a parent, set against what the model's SQL needs of it."""
+"""Compare the dates that a batch reads from a parent with the dates that its SQL needs."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from dbt_cascade.time.steps import DAY
 
 @lru_cache(maxsize=1024)
 def is_enough(given: Relation, needed: Link, grain: Grain) -> bool:
-    """The margin of a proof is there to be safe. It does not show that the model needs it."""
+    """A proof adds a margin for safety. The model is not required to read that margin."""
     margin = Relation.seconds(-needed.margin, needed.margin)
     return given.then(margin).covers(needed.relation, grain)
 
 
 def is_cut_short(node: Node, read: Read, column: str) -> bool:
     """Whether the SQL provably needs more of the parent than a batch sees, with no window given."""
-    # These mean to see only their own batch, as a model that totals it under its first day does.
+    # These models read only their own batch on purpose, for example to total it under its first day.
     if node.is_cumulative or not node.declaration.audit or read.reading.other_batch_use:
         return False
     if read.way is Way.WINDOW and node.declaration.speaks_of_time:
@@ -38,7 +38,7 @@ def is_cut_short(node: Node, read: Read, column: str) -> bool:
 
 
 def within_filters(read: Read, column: str, grain: Grain) -> Link:
-    """The link, as far as the model's own filters on the batch let a batch see the parent.
+    """The link, narrowed to the dates that the model's own batch filters let through.
 
     Only a trimmed model writes each row in the batch of its own date. In any other, the batches
     that read a changed row must be rebuilt, whichever dates they write.

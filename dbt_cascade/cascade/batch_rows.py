@@ -1,6 +1,6 @@
 """Whether the rows that a batch's SQL gives are all that the table should hold in that batch.
 
-SQL for a warehouse that merges may rely on the merge, and then they are not.
+SQL for a warehouse that merges may rely on the merge, and so give only some of them.
 """
 
 from __future__ import annotations
@@ -39,11 +39,11 @@ def stays_in_its_batch(graph: Graph, node: Node) -> bool:
     if all(r.batches_writing(column.name).stays_within(node.batch_size) for r in readings):
         return True
     edges = [graph.edge(node, parent) for parent in graph.parents(node)]
-    dating = [read for edge in edges for read in edge.reads if _dates(read, column.name)]
+    dating = [read for edge in edges for read in edge.reads if _gives_event_time(read, column.name)]
     return not any(edge.needs_window for edge in edges) and all(map(_keeps_dates, dating))
 
 
-def _dates(read: Read, column: str) -> bool:
+def _gives_event_time(read: Read, column: str) -> bool:
     return any(origin.table == read.table for origin in read.reading.origins(column))
 
 

@@ -1,4 +1,4 @@
-"""Catching up: from how far each node was built and what is still owed, to a start."""
+"""Where a catch-up starts, given how far each node was built and what is still unfinished."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from dbt_cascade.cascade.walk import walk
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import ALWAYS, DAWN, NEVER, Ranges, RangesById, Window, joined
 
-_OWED = "owed by an earlier run"
-_MOVE_ON_BY_THEMSELVES = (Kind.MICROBATCH, Kind.INCREMENTAL, Kind.SNAPSHOT)
+_UNFINISHED = "left unfinished by an earlier run"
+_ADD_NEW_DATES = (Kind.MICROBATCH, Kind.INCREMENTAL, Kind.SNAPSHOT)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Debt:
     doubted: RangesById = field(default_factory=dict)
     """Batches that are yet to be compared with their SQL."""
     since: datetime | None = None
-    """Where the new dates among it begin."""
+    """Where the new dates in this work begin, as opposed to corrections of older dates."""
 
     def __or__(self, other: Debt) -> Debt:
         since = min(filter(None, (self.since, other.since)), default=None)
@@ -52,9 +52,10 @@ def catching_up(
     timed_sources: Collection[str],
     as_of: datetime,
 ) -> Start:
-    """`changes`, and all that has passed since each node was built.
+    """`changes`, plus the time that has passed since each node was built.
 
-    `timed_sources` have said by their load times which rows are new. Of the others, that is assumed.
+    The load times of `timed_sources` show which rows are new. Every other source is assumed to have
+    new rows for the dates since the last run.
     """
     graph, causes = selection.graph, {id_: [*given] for id_, given in changes.causes.items()}
     yesterday = Grain.DAY.back(Grain.DAY.floor(as_of), 1)
@@ -78,14 +79,14 @@ def catching_up(
         add(source, since(first))
     below_assumed = graph.nearest_above({source.unique_id for source in assumed})
     for node, last_run in last_runs.items():
-        if node.kind in _MOVE_ON_BY_THEMSELVES or not selection.layers[node.unique_id]:
+        if node.kind in _ADD_NEW_DATES or not selection.layers[node.unique_id]:
             add(node, since(last_run))
         if node.kind is Kind.MICROBATCH and node.unique_id not in built_until:
             add(node, own_lookback(node, as_of, as_of))
         elif node.dbt_lookback > 1 and below_assumed[node.unique_id]:
             add(node, own_lookback(node, last_run, as_of))
     for id_, ranges in debt.owed.items():
-        add(graph[id_], Cause(None, ranges, _OWED))
+        add(graph[id_], Cause(None, ranges, _UNFINISHED))
     seeds = {node.unique_id for node in selection.nodes if node.kind is Kind.SEED}
     return replace(
         changes,
@@ -100,18 +101,20 @@ def catching_up(
 def first_new_date(
     graph: Graph, start: Start, node: Node, last: datetime, skips_ties: bool
 ) -> datetime:
-    """For a model that goes on from its `last` row. The day of that row is new, unless rows that
-    the model will pass over have arrived there."""
+    """The first date that a plain run builds, for a model that continues from its `last` row.
+
+    The day of that row counts as new, unless it has late rows that the model's filter will skip.
+    """
     day = Grain.DAY.floor(last)
     is_day_closed = skips_ties and last == day
 
-    def is_passed_over(window: Window) -> bool:
+    def is_skipped(window: Window) -> bool:
         is_in_days = all(Grain.DAY.floor(bound) == bound for bound in window)
         open_from = day if is_in_days else Grain.HOUR.floor(last)
         return window.start < (Grain.DAY.forward(day, 1) if is_day_closed else open_from)
 
     above = graph.ancestors({node.unique_id})
-    if not any(is_passed_over(window) for id_ in above for window in start.corrections(id_)):
+    if not any(is_skipped(window) for id_ in above for window in start.corrections(id_)):
         return min(day, Grain.DAY.floor(start.asked.start))
     return Grain.DAY.forward(day, 1) if is_day_closed else last
 
@@ -119,13 +122,13 @@ def first_new_date(
 def owed_elsewhere(
     selection: Selection, start: Start, built_until: Mapping[str, datetime]
 ) -> dict[str, Ranges]:
-    """What the changes reach in the models that another selection keeps up."""
+    """What the changes reach in the models that a catch-up with another selection builds."""
     graph = selection.graph
     others = [id_ for id_ in built_until.keys() - selection.ids if id_ in graph]
     if not others:
         return {}
     corrections = ((id_, start.corrections(id_)) for id_ in start.causes)
-    causes = {id_: (Cause(None, ranges, _OWED),) for id_, ranges in corrections if ranges}
+    causes = {id_: (Cause(None, ranges, _UNFINISHED),) for id_, ranges in corrections if ranges}
     changes = walk(graph, replace(start, causes=causes))
     reached = (id_ for id_ in others if id_ in changes and graph[id_].is_stored)
     return joined({id_: changes[id_].affected.clip(DAWN, built_until[id_]) for id_ in reached})

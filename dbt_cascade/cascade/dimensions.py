@@ -1,4 +1,4 @@
-"""Tell the parents that merely move on from day to day from those that hold dated facts."""
+"""Distinguish dimensions, which hold only a current state, from parents that hold dated facts."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ class Dimensions:
         self._is_below_dates = NodeMemo(self._parents, self._find_is_below_dates)
 
     def moves_on(self, node: Node, parent: Node) -> bool:
-        """Whether a new day of the parent leaves the node's old dates as they are meant to be.
+        """Whether the parent's daily changes are not meant to change the node's old dates.
 
-        That holds for a snapshot, and for a lookup that has no dates and is not made from facts.
-        Customers move on, but their lifetime value follows from orders, and so does not.
+        That holds for a snapshot, and for a lookup table that has no dates and is not built from
+        facts. It holds for customers, but not for their lifetime value, which comes from orders.
         """
         if parent.kind is Kind.SNAPSHOT:
             return True

@@ -17,8 +17,8 @@ MOST_WINDOWS = 500
 
 class Outlines:
     def __init__(self) -> None:
-        # By identity, as views mostly hand on the very ranges that they got. Each entry keeps its
-        # ranges alive, so that no other can take their id.
+        # Keyed by id(), as a view mostly passes on the same object. Each entry keeps its ranges
+        # alive, so that no other object can get that id.
         self._known: dict[int, tuple[Ranges, Ranges]] = {}
 
     def of(self, ranges: Ranges) -> Ranges:

@@ -14,14 +14,14 @@ Values = tuple[tuple[str, str | int], ...]
 """Vars by name, as one dbt invocation gets them."""
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
-"""Where a var must name the start of all history."""
+"""The date that a var gets for the start of all history."""
 
 _DAY, _TIME = "%Y-%m-%d", "%Y-%m-%d %H:%M:%S"
 _FAR = timedelta(days=3653)
 
 
 def read_method(text: str) -> Method | None:
-    """One of the two that need no vars."""
+    """Read `replace` or `full_refresh`, the methods that need no vars."""
     methods: dict[str, Method] = {"replace": "replace", "full_refresh": "full_refresh"}
     return methods.get(text.strip().lower().replace("-", "_"))
 
@@ -57,7 +57,7 @@ class Var(NamedTuple):
 class Repair:
     method: Method
     vars: tuple[Var, ...] = ()
-    """The vars that bound the model's dates. The other methods open them wide."""
+    """The vars that bound the model's dates. The other methods give them `wide_values`."""
 
     def __str__(self) -> str:
         """As it is written in YAML."""
@@ -73,7 +73,7 @@ class Repair:
 
     @property
     def names_a_run(self) -> bool:
-        """A lone start date may just as well say where the project's history begins."""
+        """Whether the vars select one run's dates. A lone start date may be where history begins."""
         return self.has_end or any(var.bound == "days_back" for var in self.vars)
 
     def values(self, days: Window, today: datetime) -> Values:

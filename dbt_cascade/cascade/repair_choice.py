@@ -35,7 +35,7 @@ class Choice(NamedTuple):
             is_harmless = not node.only_appends or graph.source.goes_on_from_itself(graph, node)
             runs = is_harmless or self.has_new_dates
             return replace(model, moves_forward=runs, has_old_dates=bool(self.old_dates))
-        # A repair may move the mark that such a model goes on from, past rows that it still lacks.
+        # If the model continues from its max(), a repair could move that past rows it still lacks.
         is_whole = self.repair.method == "full_refresh"
         runs_first = not is_whole and graph.source.goes_on_from_itself(graph, node)
         return replace(model, ranges=self.days, repair=self.repair, moves_forward=runs_first)
@@ -78,7 +78,7 @@ def choose(graph: Graph, start: Start, changes: Mapping[str, Change]) -> dict[st
     """For each incremental model that the change reaches."""
     reached = [graph[id_] for id_, c in changes.items() if c.ranges]
     models = [node for node in reached if node.kind is Kind.INCREMENTAL]
-    new_from = _where_plain_runs_go_on(graph, start, changes, models) if start.is_daily else {}
+    new_from = _where_plain_runs_start(graph, start, changes, models) if start.is_daily else {}
     choices = {}
     for node in models:
         id_ = node.unique_id
@@ -90,8 +90,10 @@ def choose(graph: Graph, start: Start, changes: Mapping[str, Change]) -> dict[st
         if repair is None:  # A comparison has shown that its plain run rebuilt these.
             old -= start.settled.get(id_, NEVER)
         # A model whose vars name its dates has to be told the new ones too.
-        is_told_dates = repair and repair.method == "vars" and repair.has_end and change.handed_on
-        if repair and (old or is_told_dates):
+        takes_dates_as_vars = (
+            repair and repair.method == "vars" and repair.has_end and change.handed_on
+        )
+        if repair and (old or takes_dates_as_vars):
             choices[node.unique_id] = Choice(
                 old, has_new, repair, _days(graph, node, repair, change, start)
             )
@@ -106,10 +108,10 @@ def _with_known_vars(graph: Graph, node: Node, repair: Repair) -> Repair:
     return replace(repair, vars=known.vars if known else ())
 
 
-def _where_plain_runs_go_on(
+def _where_plain_runs_start(
     graph: Graph, start: Start, changes: Mapping[str, Change], models: list[Node]
 ) -> dict[str, datetime]:
-    """A model that reads itself makes up for missed days. One that goes by the clock does not."""
+    """A model that reads itself makes up for missed days. One that filters by the clock does not."""
     if not models:
         return {}
     today = Grain.DAY.floor(start.asked.end - SECOND)
@@ -126,10 +128,10 @@ def _where_plain_runs_go_on(
 def _first_new_dates(
     graph: Graph, changes: Mapping[str, Change], first_day: datetime
 ) -> dict[str, datetime]:
-    """Where the rows that come of the days from `first_day` on begin, in each node.
+    """For each node, the first date that new data from `first_day` on adds rows to.
 
-    That is before that day for a monthly total. It is not for a lookahead, or for dbt's own
-    lookback: those write old dates again.
+    For a monthly total, that is the start of the month. A lookahead and dbt's own lookback do not
+    move it, because they write old dates again.
     """
     firsts: dict[str, datetime] = {}
     for id_, change in changes.items():

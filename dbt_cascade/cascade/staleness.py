@@ -27,7 +27,7 @@ def left_stale(
     """Ranges that are not rebuilt, and ranges that are rebuilt from those."""
     graph = selection.graph
     wrong: dict[str, Ranges] = {}
-    wrong_by_data: dict[str, Ranges] = {}  # A reader that uses no changed code meets only these.
+    wrong_by_data: dict[str, Ranges] = {}  # Without the ranges that only old code made wrong.
     origins: dict[str, Node] = {}
 
     def read_from(above: Mapping[str, Ranges], node: Node) -> Ranges:
@@ -42,8 +42,8 @@ def left_stale(
         id_ = node.unique_id
         change = changes.get(id_, UNTOUCHED)
         reason, own = _unrepaired(node, selection, change, choices.get(id_), start)
-        cut_short = _cut_short(graph, node, change, start) if id_ in selection.ids else None
-        own |= cut_short[0] if cut_short else NEVER
+        no_window = _missing_window(graph, node, change, start) if id_ in selection.ids else None
+        own |= no_window[0] if no_window else NEVER
         by_data = read_from(wrong_by_data, node)
         ranges = wrong_by_data[id_] = own | by_data
         old_code = NEVER
@@ -57,10 +57,10 @@ def left_stale(
         wrong[id_], ranges = ranges, outlines.of_node(node, ranges)
         if own:
             origins[id_] = node
-        if node.kind is Kind.SNAPSHOT:  # It records what it sees, and hands that on.
+        if node.kind is Kind.SNAPSHOT:  # It is never stale itself, but its readers may be.
             continue
-        if cut_short and node.kind is Kind.MICROBATCH:
-            yield Stale(node, ranges, "needs_window", cut_short[1])
+        if no_window and node.kind is Kind.MICROBATCH:
+            yield Stale(node, ranges, "needs_window", no_window[1])
         elif old_code:
             yield Stale(node, ranges, "old_code", advice.by_rewriting(node, start.code.advice))
         elif own and ACTIONS[node.kind] == "manual" and not _has_repair(choices.get(id_)):
@@ -92,7 +92,9 @@ def _by_hand(graph: Graph, entry: Stale, as_command: advice.AsCommand) -> Stale:
     return replace(entry, repair=". Or ".join(ways), command=command)
 
 
-def _cut_short(graph: Graph, node: Node, change: Change, start: Start) -> tuple[Ranges, str] | None:
+def _missing_window(
+    graph: Graph, node: Node, change: Change, start: Start
+) -> tuple[Ranges, str] | None:
     """The batches of a model that needs more of a changed parent than dbt's filter gives it."""
     found = [
         (cause.parent, read.link.relation, cause.ranges)
@@ -116,7 +118,7 @@ def _unrepaired(
     if not node.is_stored or node.kind is Kind.SNAPSHOT or selection.trusts(node, start):
         return "reads_stale", NEVER
     if node.unique_id not in selection.ids:
-        # What the request says of it has happened already, but before anything that the plan builds.
+        # A change that the user named is already in its table, unless the plan builds above it.
         is_below_work = selection.layers[node.unique_id] > 0
         return "not_selected", change.affected if is_below_work else change.affected - change.given
     if choice:

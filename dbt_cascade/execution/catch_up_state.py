@@ -1,4 +1,4 @@
-"""The file in which `--catch-up` keeps, for one target, how far it has come."""
+"""The file in which `--catch-up` records its progress for one target."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from dbt_cascade.errors import OutputError, StateFileError
 from dbt_cascade.execution.ranges_document import pairs_by_id, ranges_by_id
 from dbt_cascade.files import write_whole
 from dbt_cascade.project.destination import Destination
-from dbt_cascade.project.warehouse.new_rows import Loads, Stamp
+from dbt_cascade.project.warehouse.new_rows import Loads, RowCount
 from dbt_cascade.time.text import as_utc
 from dbt_cascade.words import say
 
 FORMAT_VERSION = 1
 
 _START_OVER = (
-    "Restore it, or delete it to start over and then run `dbt-cascade audit --plan` for the rows "
-    "that have arrived late in between."
+    "Restore it, or delete it to start over. If you start over, run `dbt-cascade audit --plan` to "
+    "find the rows that arrived late in the meantime."
 )
 
 
@@ -34,9 +34,9 @@ class State:
     target: str
     destination: Destination
     run: str | None = None
-    """Names the run that wrote it."""
+    """The id of the run that wrote the file."""
     built_until: Mapping[str, datetime] = field(default_factory=dict)
-    """For each node, the time up to which its work is done or stands in `debt`."""
+    """For each node, the time up to which its work is either done or recorded in `debt`."""
     sources: Mapping[str, Loads] = field(default_factory=dict)
     seeds: Mapping[str, str] = field(default_factory=dict)
     """dbt's checksum of each file."""
@@ -45,26 +45,26 @@ class State:
 
 @dataclass(frozen=True)
 class CatchUp:
-    """What one run makes of the state file."""
+    """One run's update to the state file."""
 
     file: Path
     planned_from: str | None
     state: State
-    """As it is to be once all of the run's work has succeeded."""
+    """The state once all of the run's work has succeeded."""
 
     @classmethod
     def after(cls, file: Path, before: State, **changes: Any) -> CatchUp:
         return cls(file, before.run, replace(before, run=uuid.uuid4().hex, **changes))
 
     def record(self, debt: Debt) -> None:
-        """Whatever happens next, a later run finds `debt`, and so nothing is lost."""
+        """Write the state with `debt` as unfinished work, so that a later run can do it."""
         from filelock import FileLock
 
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self.file}.lock"):
                 if read_state(self.file, self.state).run not in (self.planned_from, self.state.run):
-                    say(f"note: a later catch-up has written {self.file}, so this one leaves it")
+                    say(f"note: {self.file} was not updated, as a later catch-up has written it")
                     return
                 state = replace(self.state, debt=self.state.debt | debt)
                 write_whole(self.file, json.dumps(_state_document(state)) + "\n", durable=True)
@@ -83,7 +83,7 @@ class CatchUp:
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> CatchUp:
-        """Its file is yet to be placed, with `at`."""
+        """The file's path may be relative. Call `at` to resolve it."""
         return cls(Path(document["file"]), document["planned_from"], _state(document["state"]))
 
     def at(self, project_dir: Path) -> CatchUp:
@@ -95,7 +95,7 @@ def default_file(project_dir: Path, target: str) -> Path:
 
 
 def read_state(file: Path, ours: State) -> State:
-    """`ours` says which project and target it must be of. With no file, that is a first run."""
+    """The file must be for the project and target of `ours`. A missing file means a first run."""
     try:
         state = _state(json.loads(file.read_bytes()))
     except FileNotFoundError:
@@ -106,13 +106,14 @@ def read_state(file: Path, ours: State) -> State:
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise StateFileError(f"{file} is not a whole state file: {cause}. {_START_OVER}") from None
+        raise StateFileError(f"{file} is not a valid state file: {cause}. {_START_OVER}") from None
     is_ours = (state.project, state.target) == (ours.project, ours.target)
     if not (is_ours and state.destination.is_same_as(ours.destination)):
         theirs, found = _in_words(state), _in_words(ours)
         found += " on another server or in another file" if found == theirs else ""
         raise StateFileError(
-            f"{file} is of {theirs}, and this run is for {found}. Give each its own --state-file."
+            f"{file} belongs to {theirs}, but this run is for {found}. "
+            "Give each target its own --state-file."
         )
     return state
 
@@ -138,8 +139,8 @@ def _state_document(state: State) -> dict[str, Any]:
                 "column": loads.column,
                 "since": loads.since.isoformat(),
                 "loads": [
-                    [start.isoformat(), stamp.rows, stamp.last.isoformat()]
-                    for start, stamp in loads.stamps.items()
+                    [start.isoformat(), count.rows, count.last.isoformat()]
+                    for start, count in loads.counts.items()
                 ],
             }
             for id_, loads in state.sources.items()
@@ -168,10 +169,10 @@ def _state(document: Mapping[str, Any]) -> State:
 
 
 def _loads(document: Mapping[str, Any]) -> Loads:
-    stamps = {
-        _instant(at): Stamp(int(rows), _instant(last)) for at, rows, last in document["loads"]
+    counts = {
+        _instant(at): RowCount(int(rows), _instant(last)) for at, rows, last in document["loads"]
     }
-    return Loads(document["column"], _instant(document["since"]), stamps)
+    return Loads(document["column"], _instant(document["since"]), counts)
 
 
 def _instant(text: str) -> datetime:

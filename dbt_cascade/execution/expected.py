@@ -11,9 +11,9 @@ from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.timings import ALL_HISTORY, START, Timing, Timings, covered_by
 from dbt_cascade.words import counted
 
-_USUAL_START = 3.0
-_MOST_FOR_AN_EMPTY_QUERY = 2.0
-_DBTS_OWN_WORK = 0.5
+_USUAL_START_SECONDS = 3.0
+_MOST_SECONDS_FOR_AN_EMPTY_QUERY = 2.0
+_DBT_SECONDS_PER_QUERY = 0.5
 _GROWTH_OF_A_QUICK_QUERY = 0.25
 """An exponent, fitted to benchmarks/expected_times.py."""
 
@@ -25,7 +25,7 @@ class Expected:
     models: Mapping[str, float]
     """The seconds of each model that has timings, by unique id."""
     untimed: int
-    """How many models have none. `seconds` leaves those out."""
+    """How many models have no timings. `seconds` leaves those out."""
 
     def __str__(self) -> str:
         if not self.untimed:
@@ -46,9 +46,9 @@ def in_words(seconds: float) -> str:
 
 def expected_time(tasks: Sequence[Task], timings: Timings, threads: int) -> Expected | None:
     known = {task.unique_id: each for task in tasks if (each := timings.of(task.unique_id))}
-    # No query is quicker than an empty one, which is how the fixed part of each is told apart.
+    # The quickest query is our estimate of the fixed cost of every query.
     quickest = (timing.took for each in known.values() for timing in each)
-    fixed = min([_MOST_FOR_AN_EMPTY_QUERY, *quickest])
+    fixed = min([_MOST_SECONDS_FOR_AN_EMPTY_QUERY, *quickest])
     estimates = ((t, _of_task(t, known[t.unique_id], fixed)) for t in tasks if t.unique_id in known)
     seconds = {task.unique_id: took for task, took in estimates if took is not None}
     models = {
@@ -56,13 +56,13 @@ def expected_time(tasks: Sequence[Task], timings: Timings, threads: int) -> Expe
     }
     if not models:
         return None
-    start = next((timing.took for timing in timings.of(START)), _USUAL_START)
+    start = next((timing.took for timing in timings.of(START)), _USUAL_START_SECONDS)
     untimed = sum(not task.is_test for task in tasks) - len(models)
     return Expected(start + on_threads(tasks, seconds, threads), models, untimed)
 
 
 def on_threads(tasks: Sequence[Task], seconds: Mapping[str, float], threads: int) -> float:
-    """As long as the longest chain, or as the threads need for all of it."""
+    """The longest chain of tasks, or all the work divided by the threads if that is longer."""
     ends: dict[str, float] = {}
     for task in tasks:
         began = max((ends.get(id_, 0) for id_ in task.after), default=0)
@@ -82,7 +82,7 @@ def _of_task(task: Task, timings: Sequence[Timing], fixed: float) -> float | Non
 
 
 def _of_query(covered: float, timings: Sequence[Timing], fixed: float) -> float | None:
-    """On the line between the nearest timings, or beyond the last."""
+    """Interpolate between the nearest timings, or extrapolate from the largest."""
     points = [timing for timing in timings if timing.covered > 0]
     if covered <= 0 or not points:
         return next((timing.took for timing in timings if timing.covered == covered), None)
@@ -92,5 +92,5 @@ def _of_query(covered: float, timings: Sequence[Timing], fixed: float) -> float 
             return first.took + share * (last.took - first.took)
     # Most of a quick query is dbt's own work, which does not grow with the dates.
     took, growth = points[-1].took, covered / points[-1].covered
-    own = min(took, max(fixed, _DBTS_OWN_WORK))
+    own = min(took, max(fixed, _DBT_SECONDS_PER_QUERY))
     return float(max(own + (took - own) * growth, took * growth**_GROWTH_OF_A_QUICK_QUERY))

@@ -1,4 +1,4 @@
-"""As in `dbt build`, a test holds back the models that are below all that it reads."""
+"""As in `dbt build`, a model waits for a test if it is downstream of all that the test reads."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Gates:
                     self._below[parent] |= mask
 
     def first_held_by(self, read: Iterable[str]) -> Iterator[str]:
-        """The models that must wait for a test of `read`. The others wait for those."""
+        """The first models that wait for a test of `read`. Later models wait for these anyway."""
         held = reduce(and_, (self._below[id_] for id_ in read))
         while held:
             lowest = held & -held

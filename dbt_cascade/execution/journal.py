@@ -17,7 +17,7 @@ from dbt_cascade.execution.ranges_document import pairs, ranges_of
 from dbt_cascade.time.ranges import ALWAYS, Ranges, Window
 
 APPLY = "apply"
-"""The name of a run of `apply`. A run of `dbt retry` goes by dbt's invocation id."""
+"""The name of a run of `apply`. A run of `dbt retry` is named by dbt's invocation id."""
 
 
 class Done(NamedTuple):
@@ -38,17 +38,17 @@ class History:
 
 
 class Journal:
-    """Lines carry the job's mark, so that those of an earlier job or an earlier file never count."""
+    """Each line has the job's mark, so lines from an earlier job or version of it are ignored."""
 
     def __init__(self, path: Path, mark: str) -> None:
         self._path = path
         self._mark = mark
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def read(self) -> History:
         history = History()
         for line in self._lines():
-            # A kill can tear a line. That batch then runs again, which does no harm.
+            # A kill can leave half a line. That batch then runs again, which does no harm.
             with suppress(ValueError, LookupError, TypeError):
                 self._add(history, json.loads(line))
         return history
@@ -97,9 +97,10 @@ class Journal:
         now = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
         line = json.dumps({"job": self._mark, "at": now, **entry})
         try:
-            with self._turn, self._path.open("a") as file:
+            with self._lock, self._path.open("a") as file:
                 file.write(f"{before}{line}\n")
         except OSError as error:
             raise OutputError(
-                f"cannot write the journal {self._path}: {error.strerror}. Make that possible."
+                f"cannot write the journal {self._path}: {error.strerror}. "
+                "Check the folder's permissions and free space."
             ) from None

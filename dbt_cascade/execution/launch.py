@@ -22,7 +22,7 @@ class Launch:
     retry_flags: tuple[str, ...]
     step_flags: tuple[str, ...]
     names_target: bool = True
-    """Whether the user typed the target. dbt keeps its parse cache by that."""
+    """Whether the user typed the target. dbt's parse cache depends on that."""
 
     def with_threads(self, count: int) -> Launch:
         flag = ("--threads", str(count))  # dbt takes the last one given.
@@ -56,7 +56,7 @@ class Launch:
         return shlex.join([*(wrapper if program == "dbt" else ()), "dbt-cascade", *args])
 
     def portable(self) -> Launch:
-        """With each path inside the project written from the project, as `./profiles`."""
+        """The same launch with relative paths inside the project, such as `./profiles`."""
         root = Path(self.project_dir)
 
         def shorten(word: str) -> str:

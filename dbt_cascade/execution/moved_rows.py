@@ -1,6 +1,6 @@
 """Batches that a job changes as it runs, by moving a key's row from one batch to another.
 
-The journal has them before the write. The next round takes them as part of the change.
+The journal records them before the write. The next round adds them to the change.
 """
 
 from __future__ import annotations
@@ -19,9 +19,10 @@ from dbt_cascade.time.text import describe_ranges
 @dataclass(frozen=True)
 class Moved:
     vacated: RangesById = field(default_factory=dict)
-    """A row has left them. They are right, and their source may be gone, so only readers run."""
+    """Batches that a row has left. Only their downstream models are rebuilt, because the batches
+    are correct already, and their source rows may have been deleted."""
     wrong: RangesById = field(default_factory=dict)
-    """They are to be rebuilt, to take a row back or to give one up."""
+    """Batches that must be rebuilt, to get a row back or to lose one."""
 
     def __bool__(self) -> bool:
         return bool(self.vacated or self.wrong)
@@ -41,7 +42,7 @@ class Moved:
         return replace(start, causes=causes)
 
     def unbuilt(self, built: RangesById) -> dict[str, Ranges]:
-        """What was built from these batches is then built again."""
+        """`built` without these batches, so that all that was built from them is built again."""
         batches = self.batches
         return {id_: ranges - batches.get(id_, NEVER) for id_, ranges in built.items()}
 
@@ -59,7 +60,7 @@ class Moved:
         return tuple(left.values()), joined(built, right)
 
     def owed_beside(self, tasks: Sequence[Task]) -> tuple[Task, ...]:
-        """The tasks with these batches added, to say what is left without the project."""
+        """The tasks with these batches added, to report what is left without parsing the project."""
         by_id = {task.unique_id: task for task in tasks}
         for id_, ranges in self.batches.items():
             task = by_id.get(id_) or Task(id_, id_.split(".", 2)[-1], TaskKind.WHOLE, ranges=NEVER)
@@ -73,6 +74,7 @@ class Moved:
             yield f"note: keys of {node.name} have moved between batches, which changes {dates} too"
             if not knows_whole_plan and graph.children(node):
                 yield (
-                    f"warning: the models below {node.name} are left stale over those dates, as "
-                    "other tasks build them. Name the dates with `dbt-cascade apply --changed`"
+                    f"warning: the models downstream of {node.name} are left stale on those dates, "
+                    "because other tasks build them. To rebuild them, give the dates to "
+                    "`dbt-cascade apply --changed`"
                 )

@@ -32,7 +32,7 @@ def other_destination(
 
 
 def unbuilt(nodes: Iterable[Node], tables: Tables) -> dict[Node, str]:
-    """Those with nothing to build on, and why. A batch would take the place of a view whole."""
+    """The nodes that have no table, and why. A view counts, as one batch would replace all of it."""
     by_id = {node.unique_id: node for node in nodes}
     found = {}
     for id_, relation in tables.relation_types(by_id).items():
@@ -52,7 +52,7 @@ def column_misfits(tasks: Iterable[Task], tables: Tables) -> dict[str, str]:
 def built_past_horizon(
     past_horizon: Mapping[str, Ranges], until: datetime, graph: Graph, tables: Tables
 ) -> dict[str, Ranges]:
-    """The later batches that the change reaches, for models that another run has built there."""
+    """The batches after the horizon that the change reaches, if another run has built them."""
     due = {
         id_: ranges.clip(DAWN, graph[id_].batch_size.ceil(until))
         for id_, ranges in past_horizon.items()
@@ -66,7 +66,7 @@ def built_past_horizon(
 def built_before_begin(
     early: Mapping[str, Ranges], graph: Graph, tables: Tables
 ) -> dict[str, Ranges]:
-    """Those of these ranges in which a table has rows, as it does after its `begin` has moved on."""
+    """The `early` ranges in which a table has rows, as happens when its `begin` was moved later."""
     found = {id_: late for id_, ranges in early.items() if (late := ranges.clip(EPOCH, DUSK))}
     for node in unbuilt((graph[id_] for id_ in found), tables):
         del found[node.unique_id]

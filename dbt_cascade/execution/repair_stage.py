@@ -19,7 +19,7 @@ from dbt_cascade.project.repairing import as_replacement, parsed_for
 from dbt_cascade.time.ranges import Ranges
 
 CheckRepairs = Callable[[Mapping[str, Ranges]], Mapping[str, str]]
-"""Takes the days that each model was to rebuild, and says what is wrong with those that did not."""
+"""Takes the days that each model was to rebuild, and returns the problem of each that failed."""
 
 
 class RepairStage:
@@ -39,7 +39,7 @@ class RepairStage:
         for id_, run in self.runs.items():
             if run.method == "replace":
                 found[id_] = as_replacement(str(self._graph.event_time(self._graph[id_])), run.days)
-            else:  # A model that sets `full_refresh: true` is rebuilt whole as ever.
+            else:  # A model that sets `full_refresh: true` is still rebuilt in full.
                 found[id_] = {"full_refresh": True} if run.method == "full_refresh" else {}
         return found
 
@@ -56,7 +56,7 @@ class RepairStage:
         return project, options.but(vars=text)
 
     def saw_run(self, unique_id: str) -> Run | None:
-        """Return the run if it is done. One by vars has yet to be checked."""
+        """Return the run if it is done. A repair with vars must be checked first."""
         run = self.runs[unique_id]
         if run.method != "vars":
             return run
@@ -64,7 +64,7 @@ class RepairStage:
         return None
 
     def checked(self, check: CheckRepairs) -> tuple[dict[str, Run], Mapping[str, str]]:
-        """The runs by vars that have rebuilt their days, and what is wrong with the others."""
+        """The repairs with vars that have rebuilt their days, and what is wrong with the others."""
         ran = {id_: self.runs[id_] for id_ in self._ran}
         wrong = check({id_: run.days for id_, run in ran.items()}) if ran else {}
         return {id_: run for id_, run in ran.items() if id_ not in wrong}, wrong

@@ -1,4 +1,4 @@
-"""Judge a job that stock `dbt retry` is about to run, and keep its journal. See the plugin."""
+"""Check a job that `dbt retry` is about to run, and keep its journal. The plugin calls this."""
 
 from __future__ import annotations
 
@@ -34,10 +34,10 @@ Queries = Mapping[str, list[Window] | None]
 
 
 def guard(retry: Retry, until_the_end: ExitStack) -> BuildListener | None:
-    """Raise where the job is no longer right. Else return the callback that keeps its journal."""
+    """Raise if the job is no longer safe to run. Otherwise return the callback that keeps its journal."""
     folder, job = _job_of(retry)
     can_write = False
-    with suppress(OutputError):  # A job in a read-only folder runs all the same.
+    with suppress(OutputError):  # A job in a read-only folder still runs.
         until_the_end.enter_context(folder.locked())
         can_write = True
     graph = retry.graph()
@@ -65,7 +65,7 @@ def _job_of(retry: Retry) -> tuple[JobFolder, Job]:
             return folder, job
     raise ResumeError(
         f"{retry.results} is from a job that has been replaced or removed since. "
-        "Run `dbt-cascade apply` for the job that there is now."
+        "Run `dbt-cascade apply` to run the current job."
     )
 
 
@@ -74,7 +74,7 @@ def _last_job(retry: Retry) -> Path:
 
 
 def _queries(retry: Retry, graph: Graph) -> Iterator[tuple[str, list[Window] | None]]:
-    """As dbt decides it: the failed batches if any succeeded, else the span of its flags."""
+    """As dbt decides it: the failed batches if any succeeded, or else the whole date range."""
     for result in json.loads(retry.results.read_bytes())["results"]:
         id_, batches = result["unique_id"], result.get("batch_results") or {}
         if result["status"] in FINISHED:
@@ -105,7 +105,7 @@ def _problems(
     for task in left:
         if missed := _missed(task, queries):
             dates = f" over {describe_ranges(missed, task.grain)}" if task.grain else ""
-            yield f"it would leave {task.name} wrong{dates}"
+            yield f"the retry would leave {task.name} wrong{dates}"
     findings = (finding for model in outcome.models for finding in check_node(graph, model.node))
     yield from (str(finding).rstrip(".") for finding in findings if finding.stops_run)
     with retry.tables() as tables:
@@ -113,14 +113,17 @@ def _problems(
         unnamed = [e.node for e in outcome.stale if named is not None and e.unique_id not in named]
         missing = preflight.unbuilt(unnamed, tables)
         if names := [node.name for node in unnamed if node not in missing]:
-            yield f"the change now reaches {some_of(names)} too, which it would leave wrong"
+            yield f"the change now reaches {some_of(names)} too, which the retry would leave wrong"
         batched = [task for task in planned if queries.get(task.unique_id)]
         yield from _unfit_tables(batched, queries, graph, start, tables, retry.defers)
         horizon = job.horizon_at(job.present(datetime.now(timezone.utc)))
         later = batches_past_horizon(selection, start)
         for id_, ranges in preflight.built_past_horizon(later, horizon, graph, tables).items():
             dates = describe_ranges(ranges, graph[id_].grain)
-            yield f"it would leave {graph[id_].name} wrong over {dates}, built since the plan"
+            yield (
+                f"the retry would leave {graph[id_].name} wrong over {dates}, "
+                "which another run has built since the plan was made"
+            )
 
 
 def _unfit_tables(
@@ -135,7 +138,7 @@ def _unfit_tables(
     for node, why in missing.items():
         history = writable(node, ALWAYS, start.horizon)
         if history - Ranges(queries[node.unique_id] or ()) and not defers:
-            yield f"it would leave {node.name} with only the planned batches, as {why}"
+            yield f"the retry would leave {node.name} with only the planned batches, as {why}"
     present = [task for task in tasks if graph[task.unique_id] not in missing]
     for id_, why in preflight.column_misfits(present, tables).items():
         yield f"the table of {graph[id_].name} cannot hold what its SQL gives: {why}"
@@ -152,9 +155,9 @@ def _changed_models(job: Job, graph: Graph, queries: Queries) -> Iterator[str]:
         elif windows and node.grain is not task.grain:
             yield f"{node.name} is now built by the {node.batch_size.word}"
         elif windows and windows[0].start < node.batch_size.floor(node.begin):
-            yield f"it would build {node.name} before its begin"
+            yield f"the retry would build {node.name} before its `begin`"
         elif windows and task.batches_per_query > most_batches(graph, node):
-            yield f"it would merge batches of {node.name}, which no longer allows that"
+            yield f"the retry would merge batches of {node.name}, which no longer allows that"
 
 
 def _missed(task: Task, queries: Queries) -> Ranges:

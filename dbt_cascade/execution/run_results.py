@@ -7,21 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dateutil.parser import isoparse
-
 from dbt_cascade.errors import ResumeError
 from dbt_cascade.execution.job import Job
 from dbt_cascade.execution.journal import Done, History
 from dbt_cascade.project.build_events import FINISHED
 from dbt_cascade.time.ranges import Window
-from dbt_cascade.time.text import as_utc, timestamp
+from dbt_cascade.time.text import parse_utc, timestamp
 
 
 def add_results(history: History, path: Path, job: Job) -> None:
     """Results that are missing, or older than the job, add nothing."""
     try:
         document = json.loads(path.read_bytes())
-        finished_at = as_utc(isoparse(document["metadata"]["generated_at"]))
+        finished_at = parse_utc(document["metadata"]["generated_at"])
         if job.mark in (document["args"].get("exclude") or ()):
             _add(history, document)
             return
@@ -29,8 +27,8 @@ def add_results(history: History, path: Path, job: Job) -> None:
         return
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ResumeError(
-            f"{path} is not a whole run_results.json ({error!r}). Delete it and resume again: "
-            "what the job's journal does not show as done then counts as unfinished."
+            f"{path} is not a valid run_results.json ({error!r}). Delete it and resume again. "
+            "Only the work in the job's journal then counts as done."
         ) from None
     if finished_at >= job.created_at:
         raise ResumeError(
@@ -40,7 +38,7 @@ def add_results(history: History, path: Path, job: Job) -> None:
 
 
 def windows_in(pairs: list[list[str]]) -> list[Window]:
-    bounds = ([as_utc(isoparse(bound)) for bound in pair] for pair in pairs)
+    bounds = ([parse_utc(bound) for bound in pair] for pair in pairs)
     return [Window(start, end) for start, end in bounds if start < end]
 
 
@@ -61,7 +59,7 @@ def _done(result: dict[str, Any]) -> Iterator[Done]:
 
 
 def _as_built(pairs: list[list[str]]) -> list[Window]:
-    """Each attempt's batches are sorted, and the latest attempt comes first. Turn that around."""
+    """The batches in the order they were built. dbt lists the latest attempt first, each sorted."""
     attempts: list[list[Window]] = []
     for window in windows_in(pairs):
         if not attempts or window.start < attempts[-1][-1].end:

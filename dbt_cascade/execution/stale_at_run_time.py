@@ -47,7 +47,9 @@ def past_horizon(
 def before_begin(graph: Graph, start: Start, stored: Mapping[str, Ranges]) -> Iterator[Stale]:
     for id_, ranges in stored.items():
         node = graph[id_]
-        yield Stale(node, ranges, "before_begin", "move `begin` back, and plan those dates again")
+        yield Stale(
+            node, ranges, "before_begin", "set an earlier `begin`, and plan those dates again"
+        )
         read = {c.unique_id: graph.edge(c, node).affected_by(ranges) for c in graph.children(node)}
         for reader, reached in _stored(graph, start, read).items():
             yield Stale(reader, reached, "reads_stale", advice.after_parent(node))
@@ -56,7 +58,7 @@ def before_begin(graph: Graph, start: Start, stored: Mapping[str, Ranges]) -> It
 def of_edits(
     graph: Graph, start: Start, edited: Collection[str], planned: Mapping[str, Ranges]
 ) -> Iterator[Stale]:
-    """The job gives the new SQL only to its own batches. Another run may have done the rest."""
+    """The job runs the new SQL only for its own batches. The other batches may be stale."""
     names = sorted(graph[id_].name for id_ in edited)
     repair = (
         f"the code of {some_of(names)} changed after the plan was made. If that changes old "
@@ -95,7 +97,7 @@ def with_readers(
 
 
 def _stored(graph: Graph, start: Start, wrong: Mapping[str, Ranges]) -> dict[Node, Ranges]:
-    """What `wrong` reaches in the nodes that store rows, itself included."""
+    """`wrong` and all that it reaches downstream, in the nodes that store rows."""
     causes = {id_: (Cause(None, ranges, "stale"),) for id_, ranges in wrong.items() if ranges}
     if not causes:
         return {}

@@ -1,7 +1,7 @@
 """A program that runs a command for as long as its own stdin stays open.
 
-A task holds the other end of that pipe. The system closes it however the task ends, so even a
-SIGKILL leaves no dbt writing beside the task's next attempt. Start it in a session of its own.
+A task holds the other end of that pipe. The system closes it however the task ends, so even after
+a SIGKILL no dbt keeps writing during the task's next attempt. Start this in a session of its own.
 """
 
 import os
@@ -16,12 +16,12 @@ _GRACE_SECONDS = 10
 
 
 def main(command: list[str]) -> int:
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ignoring it would be inherited.
+    signal.signal(signal.SIGINT, lambda *_: None)  # The child would inherit SIG_IGN.
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     while child.poll() is None:
-        is_cut_loose, _, _ = select.select([sys.stdin], [], [], _POLL_SECONDS)
-        if is_cut_loose:
-            # On Ctrl-C dbt cancels its queries. The group holds what a wrapper has started too.
+        is_stdin_closed, _, _ = select.select([sys.stdin], [], [], _POLL_SECONDS)
+        if is_stdin_closed:
+            # On Ctrl-C dbt cancels its queries. The group includes any wrapper's children.
             os.killpg(os.getpid(), signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_GRACE_SECONDS)

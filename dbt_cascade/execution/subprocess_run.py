@@ -63,8 +63,9 @@ class DbtRun:
         if status:
             names = some_of([task.name for task in self._job.tasks])
             raise DbtFailedError(
-                f"dbt-cascade apply exited with status {status} while it ran {names}. Its output is in "
-                "this task's log. Fix the error, then run this task and those below it again."
+                f"dbt-cascade apply exited with status {status} while it ran {names}. Its output "
+                "is in this task's log. Fix the error, then run this task and its downstream "
+                "tasks again."
             )
 
     def stop(self) -> None:
@@ -105,7 +106,7 @@ def _borrow_parse_cache(launch: Launch, target: Path) -> None:
 
 
 def _keep_parse_cache(launch: Launch, target: Path) -> None:
-    """Other tasks may be reading it, and the project may be read-only."""
+    """Replace the cache in one step, as other tasks may be reading it. Skip a read-only project."""
     cache, _ = _parse_caches(launch)
     draft = cache.with_name(f".{uuid.uuid4().hex}.part")
     with suppress(OSError):

@@ -34,7 +34,7 @@ def read_verify(given: str | int | None) -> Verify | None:
 def to_verify(
     stale: Iterable[Stale], selection: Selection, start: Start, verify: Verify | None
 ) -> dict[str, Ranges]:
-    """The doubted batches, which are compared once the planned work is done."""
+    """The batches that may be stale. They are compared once the planned work is done."""
     verify = _or_default(verify, start)
     if verify == "none":
         return {}
@@ -50,7 +50,7 @@ def to_verify(
 
 
 def guessed(models: Iterable[PlannedModel], start: Start, verify: Verify | None) -> set[str]:
-    """The models that are planned whole only since a change with no dates met an unsure edge.
+    """The models that are planned in full only because an undated change met an unsure edge.
 
     They are compared before they are built, as most of their batches are probably right.
     """
@@ -77,7 +77,7 @@ def _or_default(verify: Verify | None, start: Start) -> Verify:
 
 
 def _is_worth_comparing(entry: Stale, graph: Graph, start: Start) -> bool:
-    """Many incremental models take in late rows by themselves. Only their rows can show that."""
+    """Many incremental models pick up late rows by themselves. Only a comparison shows that."""
     node = entry.node
     if start.is_daily and entry.reason == "manual" and node.kind is Kind.INCREMENTAL:
         return node.declaration.audit and graph.event_time(node) is not None

@@ -25,15 +25,15 @@ def built_by(job: Job, done: Iterable[Done]) -> dict[str, Ranges]:
     built = dict(job.built)
     for task in job.tasks:
         if runs := by_id.get(task.unique_id):
-            built[task.unique_id] = built.get(task.unique_id, NEVER) | _sound(task, runs)
+            built[task.unique_id] = built.get(task.unique_id, NEVER) | _correctly_built(task, runs)
     return built
 
 
 def remaining(job: Job, done: Iterable[Done], as_of: datetime | None) -> Job:
-    """The job with only what is left, judged without the project.
+    """The job with only what is left, worked out without parsing the project.
 
-    What stands below an unfinished task may have been built on its hole, so it is left whole.
-    Other runs may have built batches up to `as_of` from rows that the job had yet to repair.
+    A task downstream of an unfinished one may have read incomplete data, so all of it runs again.
+    Other runs may have built batches up to `as_of` from rows that the job had not yet repaired.
     """
     built, horizon = built_by(job, done), job.horizon_at(as_of)
     left: dict[str, Task] = {}
@@ -52,7 +52,7 @@ def remaining(job: Job, done: Iterable[Done], as_of: datetime | None) -> Job:
 
 
 def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfinished:
-    """For a plan, whose own cascade will find what was built on a hole."""
+    """The work that a new plan takes over. That plan finds what was built from incomplete data."""
     built, rest = built_by(job, done), remaining(job, done, as_of)
     tasks = [replace(t, ranges=t.ranges - built.get(t.unique_id, NEVER)) for t in rest.tasks]
     last = max((task.ranges.end for task in rest.tasks if task.grain), default=DAWN)
@@ -67,7 +67,7 @@ def unfinished(job: Job, done: Sequence[Done], as_of: datetime | None) -> Unfini
 
 
 def _code_left(start: Start, tasks: Sequence[Task], built: Mapping[str, Ranges]) -> CodeChange:
-    """Where rows have changed as well, what is left has to be handed on like any change."""
+    """If rows have changed as well as code, what is left counts as a change of rows downstream."""
     if start.causes.keys() - start.unchanged:
         return CodeChange()
     left = start.code.of({task.unique_id for task in tasks if task.ranges}).rewrites
@@ -117,15 +117,15 @@ def _left(task: Task, ranges: Ranges, after: tuple[str, ...], built: Mapping[str
     return replace(task, ranges=ranges, after=after, replaces_table=replaces_table)
 
 
-def _sound(task: Task, runs: list[Window | None]) -> Ranges:
+def _correctly_built(task: Task, runs: list[Window | None]) -> Ranges:
     if (task.grain or task.repair) is None:
         return task.ranges
     batches = [batch for batch in runs if batch]
     if not task.is_cumulative:
         return task.ranges & Ranges(batches)
     # A batch counts only if it was built after the one before it.
-    sound_until = task.ranges.start
+    correct_until = task.ranges.start
     for batch in batches:
-        if batch.start == sound_until:
-            sound_until = batch.end
-    return task.ranges.clip(task.ranges.start, sound_until)
+        if batch.start == correct_until:
+            correct_until = batch.end
+    return task.ranges.clip(task.ranges.start, correct_until)

@@ -17,7 +17,7 @@ from dbt_cascade.project.runner import invoke
 _DEFAULT_REFS = ("master", "main", "origin/master", "origin/main")
 _PACKAGE_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml")
 _VERSIONS_TRIED = 30
-_OR_STATE = "or give a folder of artifacts with --state."
+_OR_USE_STATE = "or give a folder of artifacts with --state."
 
 
 def parse_merge_base(project: DbtProject, against: str | None, folder: Path) -> Path:
@@ -34,12 +34,12 @@ def parse_merge_base(project: DbtProject, against: str | None, folder: Path) -> 
 def check_out_merge_base(
     project: DbtProject, against: str | None, folder: Path
 ) -> tuple[DbtOptions, str]:
-    """Return the options with which to parse it inside `folder`, and its commit."""
+    """Check the merge base out inside `folder`. Return the options to parse it, and its commit."""
     top = _git(project.root, "rev-parse", "--show-toplevel")
     if top is None:
         raise RequestError(
             f"there is no earlier version to compare with, as {project.root} is not in a git "
-            f"repository. Run from a clone, {_OR_STATE}"
+            f"repository. Run from a clone, {_OR_USE_STATE}"
         )
     repository, tree = Path(top).resolve(), folder / "tree"
     commit = _merge_base(repository, against)
@@ -48,7 +48,7 @@ def check_out_merge_base(
     if not (old_root / "dbt_project.yml").is_file():
         raise RequestError(
             f"the project did not exist at the merge base {commit[:10]}. "
-            f"Name a later ref with --against, {_OR_STATE}"
+            f"Name a later ref with --against, {_OR_USE_STATE}"
         )
     state = folder / "state"
     options = project.options.but(project_dir=str(old_root), target_path=str(state))
@@ -58,7 +58,7 @@ def check_out_merge_base(
         doing = f"install the packages of the merge base {commit[:10]}"
         invoke(["deps", *options.for_loading()], doing)
     state.mkdir()
-    with suppress(OSError):  # Few files differ, so dbt need parse only those.
+    with suppress(OSError):  # With the cache, dbt parses only the files that differ.
         shutil.copyfile(project.parse_cache, state / project.parse_cache.name)
     return options, commit
 
@@ -74,9 +74,9 @@ def _merge_base(repository: Path, against: str | None) -> str:
     if _git(repository, "rev-parse", "--is-shallow-repository") == "true":
         raise RequestError(
             f"{problem}, and this clone is shallow. Fetch that branch and the history with "
-            f"`git fetch --unshallow` (`fetch-depth: 0` on GitHub Actions), {_OR_STATE}"
+            f"`git fetch --unshallow` (`fetch-depth: 0` on GitHub Actions), {_OR_USE_STATE}"
         )
-    raise RequestError(f"{problem}. Fetch it, name another with --against, {_OR_STATE}")
+    raise RequestError(f"{problem}. Fetch it, name another ref with --against, {_OR_USE_STATE}")
 
 
 def _check_out(repository: Path, commit: str, tree: Path) -> None:
@@ -86,7 +86,7 @@ def _check_out(repository: Path, commit: str, tree: Path) -> None:
     for command in (["read-tree", commit], ["checkout-index", "--all", f"--prefix={tree}/"]):
         if _git(repository, "-c", "core.splitIndex=false", *command, **index) is None:
             raise RequestError(
-                f"git could not read the merge base {commit[:10]}. Fetch it, {_OR_STATE}"
+                f"git could not read the merge base {commit[:10]}. Fetch it, {_OR_USE_STATE}"
             )
 
 
@@ -100,7 +100,7 @@ def _has_same_packages(root: Path, old_root: Path) -> bool:
 
 
 def _link_packages(project: DbtProject, old_root: Path, repository: Path, tree: Path) -> None:
-    """Borrow the installed packages, but take those kept in this repository as they were."""
+    """Link the installed packages. For one that is in this repository, link its old version."""
     if not project.packages_dir.is_dir() or not project.packages_dir.is_relative_to(project.root):
         return
     old_packages = old_root / project.packages_dir.relative_to(project.root)
@@ -116,7 +116,7 @@ def _link_packages(project: DbtProject, old_root: Path, repository: Path, tree: 
 
 
 def versions_in_git(file: Path) -> Iterator[bytes]:
-    """The file as its latest commits left it, newest first. There are none outside a clone."""
+    """The file's content in its latest commits, newest first. Nothing if it is not in git."""
     if shutil.which("git") is None:
         return
     log = _git(file.parent, "log", "--all", f"-{_VERSIONS_TRIED}", "--format=%H", "--", file.name)
@@ -137,5 +137,7 @@ def _git_output(folder: Path, *args: str, **variables: str) -> bytes | None:
             ["git", *args], cwd=folder, env={**os.environ, **variables}, capture_output=True
         )
     except FileNotFoundError:
-        raise RequestError(f"finding the merge base needs git. Install it, {_OR_STATE}") from None
+        raise RequestError(
+            f"finding the merge base needs git. Install it, {_OR_USE_STATE}"
+        ) from None
     return None if finished.returncode else finished.stdout

@@ -17,7 +17,7 @@ class Destination:
     label: str
     """`database.schema`, for messages."""
     digests: tuple[str, ...]
-    """A DuckDB file has two: it may stay where it is, or move with the project."""
+    """A DuckDB file has two: one for its absolute path, and one for its path in the project."""
 
     @classmethod
     def of(cls, config: Any) -> Destination:
@@ -42,7 +42,7 @@ def _servers(config: Any) -> list[str]:
     credentials = config.credentials
     if file := duckdb_file(credentials):
         return [str(file.resolve()), os.path.relpath(file.resolve(), config.project_root)]
-    if credentials.type != "duckdb":  # Its other paths may hold a token, which changes.
+    if credentials.type != "duckdb":  # A remote DuckDB path may hold a token that changes.
         with suppress(NotImplementedError):
             return [f"{credentials.unique_field}:{getattr(credentials, 'port', '')}"]
     return [""]

@@ -17,7 +17,7 @@ _CALLED = re.compile(r"""(\w+)\s*\(|dispatch\s*\(\s*['"](\w+)""")
 
 
 class MacroTexts:
-    """Of the project and its packages. The macros of dbt and its adapters are left out."""
+    """The macros of the project and its packages, without those of dbt and its adapters."""
 
     def __init__(self, manifest: Manifest) -> None:
         from dbt.adapters.factory import get_adapter_package_names
@@ -26,23 +26,23 @@ class MacroTexts:
         self._texts: dict[str, list[str]] = {}
         for macro in manifest.macros.values():
             if macro.package_name not in built_in:
-                self._texts.setdefault(_plain(macro.name), []).append(macro.macro_sql)
+                self._texts.setdefault(_without_adapter(macro.name), []).append(macro.macro_sql)
 
     @property
     def names(self) -> list[str]:
         return list(self._texts)
 
     def with_called(self, text: str) -> Iterator[str]:
-        """`text`, and each macro that it may reach, in whichever package."""
+        """`text`, and each macro that it may call, directly or not, in any package."""
         waiting, seen = [text], set()
         while waiting:
             yield (text := waiting.pop())
             for called, dispatched in _CALLED.findall(text):
-                if (name := _plain(called or dispatched)) not in seen:
+                if (name := _without_adapter(called or dispatched)) not in seen:
                     seen.add(name)
                     waiting += self._texts.get(name, ())
 
 
-def _plain(name: str) -> str:
+def _without_adapter(name: str) -> str:
     """A dispatch of `x` may lead to any `adapter__x`."""
     return name.partition("__")[2] or name

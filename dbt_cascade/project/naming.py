@@ -19,7 +19,7 @@ def short_name(node: Any) -> str:
 
 
 def full_name(node: Any) -> str:
-    """The short name with its package, for where two packages share one."""
+    """The short name with its package, for a name that two packages share."""
     kind, colon, name = short_name(node).rpartition(":")
     return f"{kind}{colon}{node.package_name}.{name}"
 
@@ -38,7 +38,7 @@ def aliases(node: Any) -> tuple[str, ...]:
 
 
 def ids_by_fqn(manifest: Any) -> dict[str, str] | None:
-    """By the names that `dbt ls` prints most cheaply. None if two nodes share one."""
+    """Unique ids by the names that `dbt ls` prints fastest. None if two nodes share a name."""
     names = [(".".join(node.fqn), id_) for id_, node in manifest.nodes.items()]
     names += [(full_name(source), id_) for id_, source in manifest.sources.items()]
     names += [
@@ -50,7 +50,7 @@ def ids_by_fqn(manifest: Any) -> dict[str, str] | None:
 
 
 class ExactSelectors:
-    """A bare name also selects any folder, package or other node of that name."""
+    """Selectors that match one node. A bare name may also match a folder, package or other node."""
 
     def __init__(self, everything: Iterable[Any]) -> None:
         self._uses: Counter[str] = Counter()

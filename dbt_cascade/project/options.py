@@ -20,14 +20,21 @@ from dbt_cascade.project.unsafe_variables import UNSAFE
 
 Value = str | bool
 
-_OURS = {"select", "exclude", "selector", "event_time_start", "event_time_end", "project_dir"}
+_SET_BY_THE_PLAN = {
+    "select",
+    "exclude",
+    "selector",
+    "event_time_start",
+    "event_time_end",
+    "project_dir",
+}
 _RECORDED_FROM_ENVIRONMENT = (
     *("target", "profile", "profiles_dir", "target_path", "state", "defer", "defer_state"),
     *("indirect_selection", "exclude_resource_types", *UNSAFE),
 )
-_OF_THIS_MACHINE = ("profiles_dir", "target_path")
+_MACHINE_SPECIFIC = ("profiles_dir", "target_path")
 _PATHS = ("profiles_dir", "state", "defer_state")
-_SHAPE_THE_PROJECT = (
+_AFFECT_LOADING = (
     *("project_dir", "profiles_dir", "profile", "target", "vars", "indirect_selection"),
     *("partial_parse", "static_parser", "use_experimental_parser", "version_check"),
 )
@@ -51,10 +58,10 @@ class DbtOptions:
         variables: str | Mapping[str, Any] | None,
         recorded: Mapping[str, Value] | None = None,
     ) -> DbtOptions:
-        """The options that a job has `recorded` stand in for those of the environment."""
+        """If a saved job has `recorded` its options, they replace those from the environment."""
         values = dict(_from_environment())
         if recorded is not None:
-            here = {k: v for k, v in values.items() if k in _OF_THIS_MACHINE}
+            here = {k: v for k, v in values.items() if k in _MACHINE_SPECIFIC}
             is_gone = not Path(str(recorded.get("profiles_dir")), "profiles.yml").is_file()
             kept = {k: v for k, v in recorded.items() if not (is_gone and k == "profiles_dir")}
             values = {**here, **kept}
@@ -84,14 +91,14 @@ class DbtOptions:
 
     def for_loading(self) -> list[str]:
         """Flags for our own calls: those that decide what the project and the selection are."""
-        return _flags({k: v for k, v in self.values.items() if k in _SHAPE_THE_PROJECT})
+        return _flags({k: v for k, v in self.values.items() if k in _AFFECT_LOADING})
 
     def for_steps(self) -> list[str]:
         """Steps name their own tests, so `--indirect-selection` is theirs to set."""
         return _flags({k: v for k, v in self.values.items() if k != "indirect_selection"})
 
     def for_stage(self, command: str, selection: Path) -> list[str]:
-        """A stage selects its nodes through `--state`. Its results would be only part of a job's."""
+        """A stage selects its nodes through `--state`. It writes no run_results.json."""
         values = {"defer": False, "send_anonymous_usage_stats": False, **self.values}
         if "state" in values:
             values.setdefault("defer_state", values["state"])
@@ -108,7 +115,7 @@ class DbtOptions:
 
 
 def locate(path: StrPath, project_dir: Path) -> Path:
-    """dbt takes a relative path from the project. People also type one from where they stand."""
+    """dbt takes a relative path from the project. We also try the current folder."""
     in_project = absolute(project_dir / with_home(path))
     return in_project if in_project.exists() else absolute(path)
 
@@ -161,7 +168,7 @@ def _from_words(dbt_args: Sequence[str]) -> Iterator[tuple[str, Value]]:
                 f"--dbt-args: dbt build has no option '{flag}'.{suggestion(flag, names)}"
             )
         name = names[flag]
-        if name in _OURS or name == "resource_types":
+        if name in _SET_BY_THE_PLAN or name == "resource_types":
             raise RequestError(
                 f"--dbt-args: the plan decides {flag}. Use dbt-cascade's own options."
             )

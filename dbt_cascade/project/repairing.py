@@ -34,7 +34,7 @@ def as_replacement(event_time: str, days: Ranges) -> dict[str, Any]:
 
 
 def scoped_vars(project: DbtProject, unique_id: str) -> dict[str, Any]:
-    """The vars that dbt_project.yml gives only to the model's package, unseen by our operations."""
+    """The vars that dbt_project.yml scopes to the model's package. Our operations cannot see them."""
     scoped = project.config.vars.vars.get(project.manifest.nodes[unique_id].package_name)
     found = scoped if isinstance(scoped, dict) else {}
     return {name: value for name, value in found.items() if name not in project.config.cli_vars}
@@ -45,8 +45,8 @@ def parsed_for(
 ) -> DbtProject:
     """The project under the `--vars` in `text`, of which `names` are new.
 
-    dbt renders SQL anew in each run, but config only in a parse, and with other vars that is a
-    full one. So parse again only where a var may reach the config of one of `nodes`.
+    dbt renders SQL in each run, but renders config only when it parses, and other vars force a full
+    parse. So parse again only if a var may affect the config of one of `nodes`.
     """
     if not any(_may_reach_config(project, graph, node, names) for node in nodes):
         return project
@@ -63,11 +63,11 @@ def _may_reach_config(
     if text_of(graph, node).has_computed_config or any(map(_CONFIG_CALL.search, called)):
         return True
     read = re.compile(rf"""var\s*\(\s*['"]+({"|".join(map(re.escape, names))})['"]""")
-    return any(map(read.search, _settings(project, node)))
+    return any(map(read.search, _config_texts(project, node)))
 
 
-def _settings(project: DbtProject, node: Node) -> Iterator[str]:
-    """All else that gives the model, or a source that it reads, its config and its name."""
+def _config_texts(project: DbtProject, node: Node) -> Iterator[str]:
+    """The YAML files and macros that set the config and name of the model and of its sources."""
     manifest = project.manifest
     model = manifest.nodes[node.unique_id]
     files = [source.file_id for id_ in node.parents if (source := manifest.sources.get(id_))]

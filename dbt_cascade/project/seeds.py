@@ -1,4 +1,4 @@
-"""Tell which rows of a seed differ from an earlier version of its file."""
+"""Find which rows of a seed differ from an earlier version of its file."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ from dbt_cascade.time.text import parse_moment
 
 class SeedDifference(NamedTuple):
     dates: Ranges = ALWAYS
-    """Of the rows that differ in the columns that both versions have."""
+    """The dates of the rows that differ in the columns that both versions have."""
     columns: frozenset[str] | None = None
-    """Those that only one version has, or that have moved. None where the earlier version is not known."""
+    """The columns that were added, removed or moved. None if the earlier version is not known."""
 
 
 def checksum(project: DbtProject, seed: Node) -> str:
-    """As dbt computes it, but also for a large file, which dbt tells only by its path."""
+    """dbt's checksum of the content, also for a large file, for which dbt uses only the path."""
     return _checksum(path_of(project, seed).read_bytes())
 
 
@@ -63,17 +63,17 @@ def compare(project: DbtProject, graph: Graph, seed: Node, before: bytes | None)
     differing = (old_rows - new_rows) + (new_rows - old_rows)
     column, dates = graph.time_columns.followed(seed), ALWAYS if differing else Ranges()
     if column and column.name in shared:
-        with suppress(RequestError):  # A row with no date that we can read may belong to any.
+        with suppress(RequestError):  # If a row's date is unreadable, all dates count as changed.
             texts = {row[shared.index(column.name)] for row in differing}
-            dates = Ranges(parse_moment(_with_a_day(text), seed.name) for text in texts)
+            dates = Ranges(parse_moment(_unless_number(text), seed.name) for text in texts)
             dates = column.to_event_time.limit.affected_by(dates)
     were = [name for name in old.columns if name in shared]
     moved = {name for name, was in zip(shared, were, strict=True) if name != was}
     return SeedDifference(dates, frozenset(old.columns) ^ frozenset(new.columns) | moved)
 
 
-def _with_a_day(text: str | None) -> str:
-    """A bare number may be a year, or anything else."""
+def _unless_number(text: str | None) -> str:
+    """Make a bare number unreadable as a date, because it may be a year or anything else."""
     return "" if text is None or text.strip().isdecimal() else text
 
 

@@ -78,7 +78,7 @@ def _read(path: Path) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in document.items():
         if key not in (*_TEXT_KEYS, "dbt-plan"):
-            # Other keys belong to other tools, but ours in another spelling would be lost.
+            # Other keys belong to other tools, but a misspelt key of ours must not be ignored.
             meant = str(key).strip().lower().replace("_", "-")
             if meant in (*_TEXT_KEYS, "dbt-plan"):
                 raise ProjectError(f"{path}: write '{key}' as '{meant}'.")

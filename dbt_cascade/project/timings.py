@@ -22,17 +22,17 @@ from dbt_cascade.time.ranges import DAWN, DUSK, Window
 
 ALL_HISTORY = -1.0
 START = "start"
-"""Stands for all of a run but its queries: importing dbt, parsing and our checks."""
+"""The key for the time that a run takes beside its queries: importing dbt, parsing and our checks."""
 
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _FINISHED = ("success", "pass", "warn")
 
 
 class Timing(NamedTuple):
-    """Of one query, or the mean of several of about the same size."""
+    """The time of one query, or the mean of several queries of about the same size."""
 
     covered: float
-    """The seconds of event time. It is 0 for a plain run, and may be `ALL_HISTORY`."""
+    """The length of its date range, in seconds. It is 0 for a plain run, and may be `ALL_HISTORY`."""
     took: float
 
 
@@ -44,7 +44,7 @@ def covered_by(window: Window | None) -> float:
 
 
 class Timings:
-    """Those of another database or schema count only if `given`, as its tables may be far smaller."""
+    """Timings from another database or schema count only if `given`, as table sizes may differ."""
 
     def __init__(self, project: DbtProject, given: Path | None = None) -> None:
         self._project, self._given = project, _read_given(given) if given else {}
@@ -52,7 +52,9 @@ class Timings:
     def of(self, unique_id: str) -> list[Timing]:
         """From the smallest query to the largest."""
         return (
-            self._given.get(unique_id) or self._ours(unique_id) or self._of_dbt.get(unique_id, [])
+            self._given.get(unique_id)
+            or self._from_our_runs(unique_id)
+            or self._from_run_results.get(unique_id, [])
         )
 
     def seconds_per_batch(self, node: Node) -> float | None:
@@ -68,37 +70,37 @@ class Timings:
         for unique_id, window, seconds in queries:
             by_node[unique_id].append(Timing(covered_by(window), seconds))
         for unique_id, timings in by_node.items():
-            kept = {**_by_size(self._ours(unique_id)), **_by_size(timings)}
+            kept = {**_by_size(self._from_our_runs(unique_id)), **_by_size(timings)}
             text = json.dumps(sorted(kept.values()))
-            self._kept.put("queries", unique_id, self._table(unique_id), text)
+            self._cache.put("queries", unique_id, self._table_digest(unique_id), text)
         manifest = self._project.manifest
-        self._kept.save({START, *manifest.nodes, *manifest.unit_tests})
+        self._cache.save({START, *manifest.nodes, *manifest.unit_tests})
 
-    def _ours(self, unique_id: str) -> list[Timing]:
-        if self._kept.get("queries", unique_id) is None:
+    def _from_our_runs(self, unique_id: str) -> list[Timing]:
+        if self._cache.get("queries", unique_id) is None:
             return []
-        text = self._kept.get("queries", unique_id, self._table(unique_id))
+        text = self._cache.get("queries", unique_id, self._table_digest(unique_id))
         return [Timing(*each) for each in json.loads(text or "[]")]
 
     @cached_property
-    def _kept(self) -> Cache:
+    def _cache(self) -> Cache:
         folder, place = self._project.cache_dir, self._project.destination.digests[0]
         return Cache(folder and folder / "timings" / f"{place}.json", place)
 
     @cached_property
-    def _of_dbt(self) -> Mapping[str, list[Timing]]:
-        with suppress(*_UNREADABLE):  # Nobody asked for them, so a plan can do without.
+    def _from_run_results(self) -> Mapping[str, list[Timing]]:
+        with suppress(*_UNREADABLE):  # The user did not ask for this file, so it is optional.
             document = json.loads((self._project.target_dir / RESULTS_FILE).read_bytes())
             if document["args"].get("target") in (None, self._project.target):
                 return _timings_in(
-                    document, lambda r: r["relation_name"] == self._name(r["unique_id"])
+                    document, lambda r: r["relation_name"] == self._relation_name(r["unique_id"])
                 )
         return {}
 
-    def _table(self, unique_id: str) -> str:
-        return digest(self._name(unique_id))
+    def _table_digest(self, unique_id: str) -> str:
+        return digest(self._relation_name(unique_id))
 
-    def _name(self, unique_id: str) -> str | None:
+    def _relation_name(self, unique_id: str) -> str | None:
         return getattr(self._project.manifest.nodes.get(unique_id), "relation_name", None)
 
 
@@ -125,7 +127,7 @@ def _read_given(path: Path) -> dict[str, list[Timing]]:
         if timings:
             return timings
         problem = f"nothing was built in the run that wrote {path}"
-    raise RequestError(f"--timings: {problem}. Give the one that `dbt build` or `dbt run` wrote.")
+    raise RequestError(f"--timings: {problem}. Give a file that `dbt build` or `dbt run` wrote.")
 
 
 def _timings_in(document: Any, counts: Callable[[Any], bool]) -> dict[str, list[Timing]]:

@@ -30,7 +30,7 @@ _READ_BY_PLANNING = ("DBT_EXCLUDE_RESOURCE_TYPES", "DBT_ENGINE_EXCLUDE_RESOURCE_
 
 @contextmanager
 def ignoring_unsafe_variables(say: Callable[[str], object]) -> Iterator[None]:
-    """They are meant for other dbt runs, so hide them until the block ends."""
+    """These variables are meant for other dbt runs, so unset them until the block ends."""
     with as_guest():
         import_module("dbt.cli.main")  # dbt 1.12 loads .env as it is imported.
         names = [n for n in UNSAFE_VARIABLES if os.getenv(n) and n not in _READ_BY_PLANNING]

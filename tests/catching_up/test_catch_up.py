@@ -234,11 +234,11 @@ def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):
     with pytest.raises(StateFileError, match=r"of target 'dev' .* this run is for target 'other'"):
         apply(target="other", state_file=file, **where)
     for damaged, cause in [
-        ("", "is not a whole state file: Expecting value"),
-        (text[:200], "is not a whole state file"),
-        ("[]", "is not a whole state file"),
+        ("", "is not a valid state file: Expecting value"),
+        (text[:200], "is not a valid state file"),
+        ("[]", "is not a valid state file"),
         (text.replace('"built_until"', '"built"'), "it lacks 'built_until'"),
-        (text.replace("2026-03-11T02", "soon"), "is not a whole state file: Invalid isoformat"),
+        (text.replace("2026-03-11T02", "soon"), "is not a valid state file: Invalid isoformat"),
         (text.replace('"format_version": 1', '"format_version": 2'), "a newer dbt_cascade"),
     ]:
         file.write_text(damaged)

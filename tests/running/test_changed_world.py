@@ -111,7 +111,7 @@ def test_a_wider_window_and_a_new_model_that_plain_dbt_has_built(ledger):
     project.write({"models/rolling.sql": wider})
     project.dbt("run", "--select", "rolling+", *HISTORY)
     ledger.add_events(5)
-    refuses(ledger, args, "it would leave rolling wrong over 2026-03-08..2026-03-09")
+    refuses(ledger, args, "the retry would leave rolling wrong over 2026-03-08..2026-03-09")
     project.write({"models/added.sql": copy_of(project, "daily")})
     project.dbt("run", "--select", "added", *HISTORY)
 
@@ -218,7 +218,7 @@ def test_a_job_that_waits_while_other_runs_build_on_the_wrong_rows(ledger, monke
         args = plan("fqn:*", exclude="outlook", changed=CHANGE, project_dir=project.dir).write_job()
     ledger.add_events(11)
     project.dbt("run", "--event-time-start", "2026-03-10", "--event-time-end", "2026-03-12")
-    refuses(ledger, args, "it would leave balance wrong over 2026-03-11..")
+    refuses(ledger, args, "the retry would leave balance wrong over 2026-03-11..")
 
     with monkeypatch.context() as patch:  # Only to spare the batches from then until today.
         patch.setattr("dbt_cascade.api.applying.datetime", Then)

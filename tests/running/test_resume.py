@@ -96,4 +96,4 @@ def test_the_command_reports_what_is_left_and_ends_with_what_to_type(ledger):
 
     ledger.plan()
     (project.dir / "target/run_results.json").write_text('{"metadata": {"gen')
-    assert "not a whole run_results.json" in project.cascade("resume", status=2).stderr
+    assert "not a valid run_results.json" in project.cascade("resume", status=2).stderr

@@ -133,8 +133,8 @@ def test_no_connection_is_one_message_with_no_secret(small):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ("--tolerance -1", "--tolerance is a fraction"),
-        ("--tolerance nan", "--tolerance is a fraction"),
+        ("--tolerance -1", "--tolerance must be a fraction"),
+        ("--tolerance nan", "--tolerance must be a fraction"),
         ("--event-time-start 2026-01-01", "--event-time-end is missing"),
         ("--script run.sh", "--script is for the plan. Add --plan."),
         ("--plan -o -", "Give --output-file a path"),

@@ -1,1 +1,1 @@
-"""Read-only questions to the user's warehouse, through their own adapter and our macros."""
+"""Read-only queries of the user's warehouse, through their own adapter and our macros."""

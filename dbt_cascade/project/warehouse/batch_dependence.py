@@ -1,4 +1,4 @@
-"""Find what a model's SQL takes from its run: its own table, or the bounds of its batch."""
+"""Find out whether a model's SQL depends on its own table, or on the bounds of its batch."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from dbt_cascade.project.graphing import PACKAGE
 if TYPE_CHECKING:
     from dbt.contracts.graph.manifest import Manifest
 
-_STATE = {"this": "`this`", "is_incremental": "is_incremental()"}
+_TABLE_STATE = {"this": "`this`", "is_incremental": "is_incremental()"}
 _BOUNDS = {"window_start", "window_end", "model.batch"}
 
 
@@ -37,46 +37,47 @@ class BatchDependence:
             return "it is a Python model"
         if model.config.get("sql_header"):
             return "it has a sql_header, which a read-only audit does not run"
-        for user in self._reached_from(model, set()):
-            if used := sorted(self._names_in(user) & _STATE.keys()):
-                through = "" if user is model else f", through {user.name}"
-                return f"its SQL uses {_STATE[used[0]]}{through}"
+        for caller in self._reached_from(model, set()):
+            if used := sorted(self._names_in(caller) & _TABLE_STATE.keys()):
+                through = "" if caller is model else f", through {caller.name}"
+                return f"its SQL uses {_TABLE_STATE[used[0]]}{through}"
         return None
 
     def uses_batch(self, unique_id: str) -> bool:
-        """Whether it writes the batch's bounds by hand, and so cannot be compiled without them."""
-        users = self._reached_from(self._manifest.nodes[unique_id], set())
-        return any(self._names_in(user) & _BOUNDS for user in users)
+        """Whether the model uses the batch's bounds itself, and so needs a batch to compile."""
+        callers = self._reached_from(self._manifest.nodes[unique_id], set())
+        return any(self._names_in(caller) & _BOUNDS for caller in callers)
 
-    def _reached_from(self, user: Any, seen: set[str]) -> Iterator[Any]:
+    def _reached_from(self, caller: Any, seen: set[str]) -> Iterator[Any]:
         """A model or macro, and the macros and ephemeral models that go into its SQL.
 
-        dbt's own list of a model's macros has those of its hooks, and lacks those under `execute`.
+        dbt's own list does not fit: it includes the macros of hooks, and misses those that are
+        called under `if execute`.
         """
-        if user.unique_id in seen:
+        if caller.unique_id in seen:
             return
-        seen.add(user.unique_id)
-        yield user
-        parents = (self._manifest.nodes.get(id_) for id_ in getattr(user.depends_on, "nodes", ()))
+        seen.add(caller.unique_id)
+        yield caller
+        parents = (self._manifest.nodes.get(id_) for id_ in getattr(caller.depends_on, "nodes", ()))
         inlined = [parent for parent in parents if parent and parent.is_ephemeral_model]
-        called = [m for name in sorted(self._names_in(user)) for m in self._macros.get(name, ())]
+        called = [m for name in sorted(self._names_in(caller)) for m in self._macros.get(name, ())]
         for other in (*called, *inlined):
             yield from self._reached_from(other, seen)
 
-    def _names_in(self, user: Any) -> set[str]:
+    def _names_in(self, caller: Any) -> set[str]:
         from dbt_common.clients.jinja import get_environment
 
-        if user.unique_id not in self._names:
-            text = user.macro_sql if user.resource_type == "macro" else user.raw_code
-            self._names[user.unique_id] = set(_names(get_environment().parse(text)))
-        return self._names[user.unique_id]
+        if caller.unique_id not in self._names:
+            text = caller.macro_sql if caller.resource_type == "macro" else caller.raw_code
+            self._names[caller.unique_id] = set(_names(get_environment().parse(text)))
+        return self._names[caller.unique_id]
 
 
 def _names(node: jinja.Node) -> Iterator[str]:
     """The macros that a template calls, and its uses of `this` and `model.batch`."""
     match node:
         case jinja.Call(node=jinja.Name(name="config")):
-            return  # Hooks are no part of the query.
+            return  # Hooks are not part of the query.
         case jinja.Call(node=jinja.Getattr(attr="dispatch"), args=[jinja.Const(value=name), *_]):
             yield name
         case (

@@ -1,4 +1,4 @@
-"""Let the macros that look at microbatch models look at ordinary incremental ones, by the day."""
+"""Query ordinary incremental models with our microbatch macros, as if they had daily batches."""
 
 from __future__ import annotations
 

@@ -24,7 +24,7 @@ def family_of(type_name: str) -> str | None:
 
 
 def can_hold(stored: str, given: str) -> bool:
-    """False where an insert would round or convert. Types that we do not know get the benefit."""
+    """False if an insert would round or convert the values. Unknown types are assumed to fit."""
     families = family_of(stored), family_of(given)
     if None in families or families == ("timestamp", "date"):
         return True

@@ -1,4 +1,4 @@
-"""The terms on which a table is compared with its SQL."""
+"""The options for comparing a table with its SQL: dates, ignored columns and tolerance."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Terms:
     def __post_init__(self) -> None:
         if not isinstance(self.tolerance, int | float) or not 0 <= self.tolerance < 1:
             raise RequestError(
-                f"--tolerance is a fraction of the value, from 0 and below 1, not "
+                "--tolerance must be a fraction that is at least 0 and below 1, not "
                 f"{self.tolerance!r}. For one part in a million, give 1e-6."
             )
 
@@ -62,14 +62,14 @@ class Terms:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What an audit covers, and on which terms."""
+    """The dates that an audit covers, and how it compares rows."""
 
     dates: Window | None
     as_of: datetime
     terms: Terms
 
     def span(self, node: Node) -> Ranges:
-        """The batches of the given dates, or else all complete ones. None is before `begin`."""
+        """The batches of the given dates, or else all complete ones, from `begin` on."""
         grain = node.batch_size
         begin = grain.floor(node.begin)
         if self.dates is None:

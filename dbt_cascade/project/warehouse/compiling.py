@@ -58,8 +58,8 @@ def _uncompiled(node: Any) -> Any:
 
 
 def uncompiled_copy(manifest: Manifest, unique_ids: Iterable[str]) -> Manifest:
-    """With fresh copies of these nodes, and of the ephemeral models that they take in."""
-    # A copy that had to make its own lookups would go through the whole project for them.
+    """The manifest with uncompiled copies of these nodes and of their ephemeral parents."""
+    # Share the lookups, because building them again would scan the whole project.
     lookups = {"_ref_lookup": manifest.ref_lookup, "_source_lookup": manifest.source_lookup}
     fresh = replace(manifest, nodes=dict(manifest.nodes), **lookups)  # type: ignore[arg-type]
     pending, seen = [id_ for id_ in unique_ids if id_ in manifest.nodes], set()

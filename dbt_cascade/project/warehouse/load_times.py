@@ -1,4 +1,4 @@
-"""What `--changed-since` gives each source: one moment for all, or its own from a sources.json."""
+"""Read `--changed-since`: one load time for all sources, or one for each from a sources.json."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _LOOKS_LIKE_A_DATE = re.compile(r"\s*\d[\d\s:/.,+TZUC-]*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Marks:
-    """Marks are text, as the `find_changes` macro reads it."""
+    """The load times after which rows count as new, as text for the `_changes_in` macro."""
 
     for_all: str | None = None
     by_source: Mapping[str, str] = field(default_factory=dict)
@@ -50,7 +50,7 @@ def _typed_mark(since: When) -> str:
 
 
 def _mark_of(result: Mapping[str, str]) -> datetime:
-    """One row with a load time in the future would hide all others, for good."""
+    """One row with a load time in the future would hide every row that is loaded until then."""
     mark = parse_utc(result["max_loaded_at"])
     if "snapshotted_at" not in result:
         return mark
@@ -67,7 +67,7 @@ def _marks_in(file: Path) -> dict[str, str]:
     try:
         document = json.loads(file.read_text(encoding="utf-8"))
         if "/sources/" not in document["metadata"]["dbt_schema_version"]:
-            raise ValueError("another of dbt's artifacts")
+            raise ValueError("it is a different dbt artifact")
         return {
             result["unique_id"]: _mark_of(result).isoformat()
             for result in document["results"]

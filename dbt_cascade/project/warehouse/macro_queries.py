@@ -1,4 +1,4 @@
-"""Put questions to one of the macros in macros/warehouse/, all in one dbt call."""
+"""Call one of our macros several times in one dbt invocation, and collect what it returns."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class _Listener:
         self.is_connected = False
         self.error: str | None = None
         self.interruption: Exception | None = None
-        """What the caller's own callback raised, which dbt would report as a failed query."""
+        """An error from the caller's own callback. dbt would report it as a failed query."""
 
     def __call__(self, event: Any) -> None:
         if event.info.name in ("RunningOperationCaughtError", "RunningOperationUncaughtError"):

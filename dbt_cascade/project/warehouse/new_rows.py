@@ -1,8 +1,8 @@
-"""Find the rows that a source has gained since it was last asked.
+"""Find the rows that a source has gained since the last catch-up.
 
-One latest load time would miss a row that ties with it or is committed late, and a load time in the
-future would hide every row. So the mark is a count of rows for each of the last hours of loading.
-A source with no load time is counted by the days of its event time.
+Storing only the latest load time would miss a row that has the same time or is committed late, and
+one load time in the future would hide every new row. So a source's mark is a row count for each of
+the last hours of loading. A source with no load time is counted by the days of its event time.
 """
 
 from __future__ import annotations
@@ -18,17 +18,17 @@ from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import SECOND, parse_utc, timestamp, timestamp_pairs
 
-_REMEMBERED = {Grain.HOUR: 2, Grain.DAY: 31}
+_PERIODS_REMEMBERED = {Grain.HOUR: 2, Grain.DAY: 31}
 _BEFORE_ANY_LOAD = datetime(1971, 1, 1, tzinfo=timezone.utc)
 _MOST_WINDOWS_IN_A_QUERY = 50
 
 
-class Stamp(NamedTuple):
+class RowCount(NamedTuple):
     rows: int
     last: datetime
 
-    def has_grown_from(self, old: Stamp | None) -> bool:
-        """Rows that have gone do not count. They may have expired, and the models keep them."""
+    def has_grown_from(self, old: RowCount | None) -> bool:
+        """A lower count is not a change. The rows may have expired, and the models keep them."""
         return old is None or self.rows > old.rows or self.last > old.last
 
 
@@ -36,8 +36,8 @@ class Stamp(NamedTuple):
 class Loads:
     column: str
     since: datetime
-    stamps: Mapping[datetime, Stamp]
-    """By the start of each hour or day from `since` on that has rows."""
+    counts: Mapping[datetime, RowCount]
+    """One for each hour or day from `since` on that has rows, by its start."""
 
 
 class Source(NamedTuple):
@@ -89,11 +89,13 @@ def new_rows(
     }
     grown = {}
     for source, answer in answers("_loads", counting).items():
-        stamps = {parse_utc(at): Stamp(rows, parse_utc(last)) for at, rows, last in answer["loads"]}
-        result.marks[source.unique_id] = _mark(source, since[source], stamps, now)
+        counts = {
+            parse_utc(at): RowCount(rows, parse_utc(last)) for at, rows, last in answer["loads"]
+        }
+        result.marks[source.unique_id] = _mark(source, since[source], counts, now)
         if source in old:
             starts = (
-                at for at, s in stamps.items() if s.has_grown_from(old[source].stamps.get(at))
+                at for at, s in counts.items() if s.has_grown_from(old[source].counts.get(at))
             )
             grown[source] = Ranges(Window(at, source.grain.forward(at, 1)) for at in starts)
     result.found = {source.unique_id: ranges for source, ranges in grown.items()}
@@ -111,10 +113,12 @@ def new_rows(
     return result
 
 
-def _mark(source: Source, since: datetime, stamps: dict[datetime, Stamp], now: datetime) -> Loads:
-    first = max([since, *(_remembered_from(source, at) for at in stamps if at <= now)])
-    return Loads(source.column, first, {at: stamp for at, stamp in stamps.items() if at >= first})
+def _mark(
+    source: Source, since: datetime, counts: dict[datetime, RowCount], now: datetime
+) -> Loads:
+    first = max([since, *(_remembered_from(source, at) for at in counts if at <= now)])
+    return Loads(source.column, first, {at: count for at, count in counts.items() if at >= first})
 
 
 def _remembered_from(source: Source, latest: datetime) -> datetime:
-    return source.grain.back(source.grain.floor(latest), _REMEMBERED[source.grain])
+    return source.grain.back(source.grain.floor(latest), _PERIODS_REMEMBERED[source.grain])

@@ -1,4 +1,4 @@
-"""Make a rebuilt batch hold just what its SQL gives, where dbt's own write does not.
+"""Make a rebuilt batch hold exactly the rows of its SQL, on warehouses where dbt leaves old rows.
 
-This writes to the warehouse, through the user's adapter. It needs no macro of ours.
+This writes to the warehouse, through the user's adapter. It does not need our macro package.
 """

@@ -35,7 +35,7 @@ class BatchTable:
         return found is not None and bool(found.is_table)
 
     def given(self, window: Window) -> str:
-        """What the SQL gives as one batch, to select from. A line break ends its last comment."""
+        """The model's SQL for one batch, as a subquery. The line break ends any last comment."""
         if window not in self._compiled:
             sql = compiled_sql(self.adapter, self._manifest, self.node.unique_id, window)
             self._compiled[window] = f"(\n{sql}\n) as model_rows"

@@ -1,8 +1,8 @@
 """Remove what a merge on `unique_key` would leave: the rows whose key the SQL no longer gives.
 
-Postgres cannot tell how many rows a recent batch has, and takes it for one. It would then join two
-batches row by row, for hours. So each query here has no join, or a full join, which it always
-hashes, or is sent `without_nested_loops`.
+Postgres has no statistics for a recent batch, and assumes that it has one row. It would then join
+two batches with a nested loop, for hours. So each query here has no join, or has a full join, which
+Postgres never runs as a nested loop, or runs inside `without_nested_loops`.
 """
 
 from __future__ import annotations
@@ -12,13 +12,15 @@ from dataclasses import dataclass
 from dbt_cascade.project.writing.batch_table import BatchTable
 from dbt_cascade.time.ranges import Window
 
-SURPLUS, GONE = 1, 2
-"""A key is stored twice or is NULL, so a merge would double it. Or the SQL no longer gives it."""
+DUPLICATE = 1
+"""A key is stored twice or is NULL, so there would be two rows for it after a merge."""
+GONE = 2
+"""A key is stored, but the SQL no longer gives it."""
 
 
 @dataclass(frozen=True)
 class Key:
-    """A subquery calls the columns `key_1` and so on, so their own names mean the outer row's."""
+    """Subqueries alias the columns as `key_1` and so on, so the real names refer to the outer row."""
 
     columns: tuple[str, ...]
 
@@ -46,7 +48,7 @@ def given_keys(table: BatchTable, key: Key, window: Window) -> str:
     return f"select {key.selected} from {table.given(window)}"
 
 
-def tally(table: BatchTable, key: Key, given: str, window: Window) -> str:
+def key_counts(table: BatchTable, key: Key, given: str, window: Window) -> str:
     """For each key, how often the table holds it in `window`, and whether `given` has it."""
     return f"""(
         select {key.aliases}, sum(is_stored) as times_stored, 1 - min(is_stored) as is_given
@@ -56,27 +58,27 @@ def tally(table: BatchTable, key: Key, given: str, window: Window) -> str:
             select {key.selected}, 1 from {table.relation} where {table.between(*window)}
         ) as both_sides
         group by {key.aliases}
-    ) as tally"""
+    ) as key_counts"""
 
 
 def worst_leftover(key: Key) -> str:
-    """An aggregate of a tally: `GONE`, `SURPLUS`, or NULL if the merge would leave nothing."""
+    """An aggregate over `key_counts`: `GONE`, `DUPLICATE`, or NULL if no old row would stay."""
     return f"""max(case
         when times_stored = 0 then null
-        when {key.each("{alias} is null", " or ")} then {SURPLUS}
+        when {key.each("{alias} is null", " or ")} then {DUPLICATE}
         when is_given = 0 then {GONE}
-        when times_stored > 1 then {SURPLUS}
+        when times_stored > 1 then {DUPLICATE}
     end)"""
 
 
-def leaves_rows(table: BatchTable, key: Key, window: Window) -> bool:
-    keys = tally(table, key, given_keys(table, key, window), window)
+def has_leftovers(table: BatchTable, key: Key, window: Window) -> bool:
+    keys = key_counts(table, key, given_keys(table, key, window), window)
     return any(kind for (kind,) in table.rows(f"select {worst_leftover(key)} as kind from {keys}"))
 
 
 def remove_keys(table: BatchTable, key: Key, window: Window, removable: Window) -> None:
-    """Of a key that is stored twice both rows go, and the merge then inserts one."""
-    keys = tally(table, key, given_keys(table, key, window), window)
+    """If a key is stored twice, both rows are deleted, and the merge then inserts one."""
+    keys = key_counts(table, key, given_keys(table, key, window), window)
     kept = f"select * from {keys} where is_given = 1 and times_stored = 1"
     with table.without_nested_loops():
         table.delete(f"{table.between(*removable)} and not {key.is_in(kept)}")

@@ -1,8 +1,8 @@
 """Remove the rows that dbt's write of a batch would leave, as the first step of that batch.
 
-So a failure fails the batch and holds back what is below it, and a batch that the journal calls
-done is whole. On Postgres the removal and the write are one transaction. Elsewhere only rows that
-have to go anyway go a moment early.
+If the removal fails, the batch fails and downstream models wait. So a batch that the journal records
+as done has no old rows. On Postgres the removal and the write are one transaction. On other
+warehouses, rows that must be deleted anyway are deleted a moment before the write.
 """
 
 from __future__ import annotations
@@ -19,8 +19,8 @@ from dbt_cascade.project.warehouse.session import Failure
 from dbt_cascade.project.warehouse.tables import event_time_sql
 from dbt_cascade.project.writing import partitions, whole_batches
 from dbt_cascade.project.writing.batch_table import BatchTable
-from dbt_cascade.project.writing.keys import Key, leaves_rows, remove_keys
-from dbt_cascade.project.writing.moving_keys import MovingKeys, sparing_newer_rows
+from dbt_cascade.project.writing.keys import Key, has_leftovers, remove_keys
+from dbt_cascade.project.writing.moving_keys import MovingKeys, skipping_newer_keys
 from dbt_cascade.project.writing.ways import way_of
 from dbt_cascade.time.ranges import Ranges, Window
 from dbt_cascade.time.text import describe_ranges
@@ -49,7 +49,7 @@ class Leftovers:
         replaced: Sequence[str],
         on_moved: Callable[[str, Ranges, Ranges], object],
     ) -> None:
-        """`on_moved` takes the batches that a write is about to vacate, and to make wrong."""
+        """`on_moved` is called before a write, with its `Effects.vacated` and `Effects.wrong`."""
         self._manifest, self._graph, self._on_moved = manifest, graph, on_moved
         ways = {id_: way_of(manifest, graph, graph[id_]) for id_ in batches if id_ not in replaced}
         self._ways = {id_: way for id_, way in ways.items() if way.needs_removal}
@@ -77,7 +77,7 @@ class Leftovers:
             model = nodes[id_]
             if id_ in self._moving:
                 event_time = event_time_sql(model, _double_quoted)
-                model.raw_code = sparing_newer_rows(model.raw_code, Key(way.key), event_time)
+                model.raw_code = skipping_newer_keys(model.raw_code, Key(way.key), event_time)
             elif has_plain_merge and way.key and not way.key_moves:
                 self._to_replace_whole[id_] = model.config
             elif self._graph.adapter.name == "clickhouse":
@@ -97,13 +97,13 @@ class Leftovers:
         elif name == "LogBatchResult":
             self._running.pop(here, None)
         elif name == "NodeExecuting":
-            with self._failing(id_):
+            with self._errors_fail_the_batch(id_):
                 if window:
                     self._before_batch(id_, window)
                 else:
                     self._before_model(id_)
         elif window and (new_rows := whole_batches.new_rows_of(event.data.sql)):
-            with self._failing(id_):
+            with self._errors_fail_the_batch(id_):
                 self._before_merge(id_, window, new_rows)
 
     def _before_model(self, unique_id: str) -> None:
@@ -126,8 +126,7 @@ class Leftovers:
             whole_batches.delete_old_rows(table, Key(self._ways[unique_id].key), window, new_rows)
 
     @contextmanager
-    def _failing(self, unique_id: str) -> Iterator[None]:
-        """Turn any error into one that fails the batch."""
+    def _errors_fail_the_batch(self, unique_id: str) -> Iterator[None]:
         from dbt_common.exceptions import DbtRuntimeError
 
         try:
@@ -157,17 +156,20 @@ class Leftovers:
         if id_ in self._moving:
             can_merge = merge_safety(self._graph, table.node).verdict == "safe"
             moving = MovingKeys(table, key, Ranges(self.batches[id_]), can_merge)
-            vacated, wrong, has_leftovers = moving.look_at(window, removable)
+            vacated, wrong, must_remove = moving.effects_of(window, removable)
             if vacated or wrong:
                 self._on_moved(id_, vacated, wrong)
         else:
-            has_leftovers = leaves_rows(table, key, window)
-        if removable and has_leftovers:
+            must_remove = has_leftovers(table, key, window)
+        if removable and must_remove:
             remove_keys(table, key, window, removable)
 
 
 def _removable(table: BatchTable, window: Window) -> Window | None:
-    """Under `full_refresh: false`, not the batches before the first row that the SQL still gives."""
+    """The part of `window` from which old rows may be removed.
+
+    Under `full_refresh: false`, the batches before the first row that the SQL still gives are kept.
+    """
     node = table.node
     if not node.keeps_history:
         return window
@@ -180,8 +182,9 @@ def _removable(table: BatchTable, window: Window) -> Window | None:
     if before.start < before.end and table.has_rows(table.given(before), table.between(*before)):
         return window
     say(
-        f"warning: {node.name}: its rows of {describe_ranges(empty, node.grain)} stay, though its "
-        "SQL gives none up to then. It sets `full_refresh: false`, so their source may be gone"
+        f"warning: {node.name}: its rows of {describe_ranges(empty, node.grain)} stay, although "
+        "its SQL gives no rows up to those dates. It sets `full_refresh: false`, so the source "
+        "rows may have been deleted"
     )
     return Window(first, window.end) if filled else None
 

@@ -1,7 +1,8 @@
-"""Where a key can come back in another batch, a merge keeps only the row that it wrote last.
+"""Handle a `unique_key` without the event time, so that the same key can appear in several batches.
 
-After a full rebuild that is the row of the key's last batch. To keep it so, an old batch leaves a
-newer row alone, and we find the other batches that change when a key moves.
+dbt's merge keeps the row that it wrote last. After a full rebuild that is the row of the key's last
+batch. To get the same result, an old batch must not overwrite a newer row, and we must find the
+other batches that change when a key moves.
 """
 
 from __future__ import annotations
@@ -11,17 +12,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dateutil.parser import isoparse
-
 from dbt_cascade.project.writing.batch_table import BatchTable
-from dbt_cascade.project.writing.keys import GONE, Key, given_keys, tally, worst_leftover
+from dbt_cascade.project.writing.keys import GONE, Key, given_keys, key_counts, worst_leftover
 from dbt_cascade.time.ranges import DAWN, DUSK, NEVER, Ranges, Window
-from dbt_cascade.time.text import as_utc
+from dbt_cascade.time.text import as_utc, parse_utc
 
 _BATCHES_IN_A_QUERY = 31
 
 
-def sparing_newer_rows(code: str, key: Key, event_time: str) -> str:
+def skipping_newer_keys(code: str, key: Key, event_time: str) -> str:
     """The model's code, without the rows whose key its table holds in a later batch."""
     later = f"{{'field_name': {f'({event_time})'!r}, 'start': model.batch.event_time_end}}"
     return f"""select model_rows.* from (\n{code}\n) as model_rows
@@ -35,13 +34,13 @@ where newer.key_1 is null
 
 
 class Effects(NamedTuple):
-    """What writing one batch does beyond that batch, and beyond the planned ones."""
+    """How writing one batch affects the batches that are not in the plan."""
 
     vacated: Ranges
     """The earlier batches from which it takes a key's row."""
     wrong: Ranges
-    """The batches that have to take a key back, or that keep one from it for no reason."""
-    leaves_rows: bool
+    """The batches to rebuild: they must get a key back, or hold one that their SQL no longer gives."""
+    has_leftovers: bool
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,14 @@ class MovingKeys:
     table: BatchTable
     key: Key
     planned: Ranges
-    """They are built newest first, so that a key has left a later batch before an earlier asks."""
+    """These are built newest first, so a key has left a later batch before an earlier one runs."""
     can_merge: bool
     """Whether one wide batch gives the same rows as its parts."""
 
-    def look_at(self, window: Window, removable: Window | None) -> Effects:
-        """It takes one query, unless a key has left the batch or is stored in a later one."""
+    def effects_of(self, window: Window, removable: Window | None) -> Effects:
+        """This takes one query, unless a key has left the batch or is stored in a later one."""
         table, key = self.table, self.key
-        # In a plain condition the match would let Postgres make this an inner join.
+        # The `case` in the where clause keeps Postgres from turning this into an inner join.
         rows = table.rows(f"""
             with given_keys as ({given_keys(table, key, window)})
             select distinct stored_at, 0 as leftover
@@ -68,7 +67,7 @@ class MovingKeys:
             where case when elsewhere.key_1 = given_keys.key_1 then 1 end = 1
             union all
             select null, {worst_leftover(key)}
-            from {tally(table, key, "select * from given_keys", window)}
+            from {key_counts(table, key, "select * from given_keys", window)}
         """)
         elsewhere = self._batches(stored_at for stored_at, _ in rows) - self.planned
         leftover = max(int(kind or 0) for _, kind in rows) if removable else 0
@@ -81,7 +80,7 @@ class MovingKeys:
         return Effects(elsewhere.clip(DAWN, window.start), wrong, bool(leftover))
 
     def _no_longer_giving(self, window: Window, later: Ranges) -> Ranges:
-        """Those of `later` that hold a row which has moved back to `window`, and is not newer."""
+        """The `later` batches that store a key of `window`, although their SQL no longer gives it."""
         table, key = self.table, self.key
         return self._batches(
             stored_at
@@ -96,7 +95,7 @@ class MovingKeys:
     def _with_earlier_versions(self, window: Window) -> Ranges:
         """For each key that leaves `window`, the last batch before it that gives the key."""
         table, key = self.table, self.key
-        keys = tally(table, key, given_keys(table, key, window), window)
+        keys = key_counts(table, key, given_keys(table, key, window), window)
         gone = f"select {key.aliases} from {keys} where is_given = 0"
         history = Ranges.between(table.node.batch_size.floor(table.node.begin), window.start)
         last: dict[tuple[Any, ...], Any] = {}
@@ -123,9 +122,10 @@ class MovingKeys:
 
     def _batches(self, times: Iterable[object]) -> Ranges:
         grain = self.table.node.batch_size
-        starts = {grain.floor(_instant(time)) for time in times if time is not None}
+        starts = {grain.floor(_stored_time(time)) for time in times if time is not None}
         return Ranges(Window(start, grain.forward(start, 1)) for start in starts)
 
 
-def _instant(time: object) -> datetime:
-    return as_utc(time if isinstance(time, datetime) else isoparse(str(time)))
+def _stored_time(time: object) -> datetime:
+    """An adapter may return an event time as a datetime, a date or text."""
+    return as_utc(time) if isinstance(time, datetime) else parse_utc(str(time))

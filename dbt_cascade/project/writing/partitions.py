@@ -20,7 +20,7 @@ Partition = dict[str, str | None]
 
 
 def remove_bigquery_partitions(table: BatchTable, window: Window, removable: Window) -> None:
-    """dbt-bigquery demands one partition to a batch."""
+    """dbt-bigquery requires that each batch is one partition."""
     if empty := Ranges([removable]) - table.filled(window):
         table.delete(table.stored_within(empty))
 
@@ -28,14 +28,14 @@ def remove_bigquery_partitions(table: BatchTable, window: Window, removable: Win
 def replacing_whole_batches(config: Any, node: Node, event_time: str) -> None:
     """Have dbt-clickhouse replace each batch that has new rows, whatever the model's own key.
 
-    It deletes the batch's rows that share a key with a new one, and only appends if there is none.
+    It deletes the batch's rows that share a key with a new row. With no key, it only appends.
     """
     config.unique_key = f"toStartOf{node.batch_size.word.title()}({event_time})"
     config["inserts_only"] = False
 
 
 def remove_clickhouse_batches(table: BatchTable, window: Window, removable: Window) -> None:
-    """dbt reads a batch in the column's zone, but deletes only what is also in the session's."""
+    """dbt reads a batch in the column's zone, but deletes it in the session's zone too."""
     start, end = (f"toDateTime('{bound:%Y-%m-%d %H:%M:%S}')" for bound in window)
     left = [f"{table.event_time} < {start}", f"{table.event_time} >= {end}"]
     if empty := Ranges([removable]) - table.filled(window):
@@ -59,7 +59,7 @@ def remove_spark_partitions(table: BatchTable, window: Window, removable: Window
 
 
 def remove_athena_partitions(table: BatchTable, window: Window, removable: Window) -> None:
-    """Dropping a partition would leave its files. The adapter's own way removes both."""
+    """Dropping a partition would leave its files. The adapter's method removes them too."""
     for _, partition in _emptied(table, "partitioned_by", "varchar", window, removable):
         _refuse_shared(table, removable, partition, "varchar")
         named = {k: "__HIVE_DEFAULT_PARTITION__" if v is None else v for k, v in partition.items()}
@@ -87,7 +87,7 @@ def _emptied(
 
 
 def _partition_columns(setting: str | Sequence[str] | None) -> list[str]:
-    """The batch stands for Iceberg's `days(ts)`, and the column `id` for its `bucket(8, id)`."""
+    """Iceberg's `days(ts)` is left out, as the batch covers it. `bucket(8, id)` becomes `id`."""
     parts = re.findall(r"(?:[^,(]|\(.*?\))+", setting) if isinstance(setting, str) else setting
     named = (part.strip() for part in parts or () if not _TIME_TRANSFORM.match(part.strip()))
     return [_OTHER_TRANSFORM.sub(r"\1", part) for part in named]
@@ -112,7 +112,7 @@ def _matches(partition: Partition, text_type: str) -> list[str]:
 
 
 def _literal(value: str | None, text_type: str) -> str:
-    """Spark, whose text is `string`, escapes with a backslash. Athena doubles the quote."""
+    """Spark, whose text type is `string`, escapes with a backslash. Athena doubles the quote."""
     if value is None:
         return "null"
     is_spark = text_type == "string"

@@ -26,7 +26,7 @@ class Way:
     key_moves: bool = False
     """Whether the key lacks the event time, so that it can come back in another batch."""
     obstacle: str | None = None
-    """Why the rows that dbt leaves must stay, as the end of a sentence about the model."""
+    """Why we cannot remove the rows that dbt leaves. It is printed after "because"."""
 
     @property
     def needs_removal(self) -> bool:
@@ -53,7 +53,9 @@ def obstacle_warning(node: Node, way: Way) -> PlanWarning:
     rows = "rows that its SQL no longer gives may stay"
     if way.key_moves and not node.is_cumulative:
         rows += ", and an old batch may overwrite a key's newer row"
-    return PlanWarning(node.name, f"{rows}, even under apply, as {way.obstacle}", "rows_may_stay")
+    return PlanWarning(
+        node.name, f"{rows}, even with `apply`, because {way.obstacle}", "rows_may_stay"
+    )
 
 
 def left_by_dbt(ways: Sequence[Way], adapter_name: str) -> str | None:
@@ -63,9 +65,12 @@ def left_by_dbt(ways: Sequence[Way], adapter_name: str) -> str | None:
         left = "rows that the SQL no longer gives"
         if any(way.key_moves for way in ways):
             left += ", and lets an old batch overwrite a key's newer row"
-        return f"dbt alone keeps {left}. apply does not"
+        return f"dbt alone keeps {left}. Use `apply` to avoid that"
     if Write.REPLACES_PARTITIONS in writes:
-        return "dbt alone keeps partitions for which the SQL no longer gives rows. apply does not"
+        return (
+            "dbt alone keeps partitions for which the SQL no longer gives rows. "
+            "Use `apply` to avoid that"
+        )
     if Write.UNKNOWN in writes:
         return (
             f"we do not know how this project writes a batch on {adapter_name}, so rows that the "
@@ -90,10 +95,10 @@ def _obstacle(manifest: Manifest, graph: Graph, node: Node, write: Write) -> str
         return "its incremental_predicates limit the rows that it replaces"
     if not gives_whole_batches(graph, node):
         return (
-            "its SQL depends on what its table holds. If each batch gives all of its rows all the "
-            "same, set `cumulative` to true or false in meta.zhao"
+            "its SQL depends on what its table holds. If each batch still gives all of its rows, "
+            "set `cumulative` to true or false in meta.zhao"
         )
-    # Where partitions are overwritten, a row outside its batch has done its harm already.
+    # Only a merge needs this check. A row outside its batch has already overwritten its partition.
     if merges and not stays_in_its_batch(graph, node):
         return (
             "a batch may give rows of other dates. If it does not, set `trimmed: true` in meta.zhao"

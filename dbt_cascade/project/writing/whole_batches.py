@@ -1,7 +1,7 @@
-"""On Postgres, delete a batch and insert it again, where that is as good as dbt's merge on its key.
+"""On Postgres, delete a batch and insert it again, where that has the same result as dbt's merge.
 
 The merge joins each batch to the whole table, and finding the rows that it would leave runs the
-model's SQL twice. So we give it a predicate that no row meets, and empty the batch just before it.
+model's SQL twice. So we give the merge a predicate that no row meets, and empty the batch first.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def new_rows_of(sql: str) -> str | None:
 
 
 def can_be_replaced(table: BatchTable) -> bool:
-    """Whether nothing would notice a delete and an insert in the place of an update."""
+    """Whether a delete and an insert would have exactly the same effect as an update."""
     config = table.config
     keeps_columns = (
         config.get("merge_update_columns")
@@ -57,8 +57,8 @@ def delete_old_rows(table: BatchTable, key: Key, window: Window, new_rows: str) 
     # Other batches may then have written rows into this one, so do only what the merge would.
     dates = describe_ranges(Ranges([window]), table.node.grain)
     say(
-        f"warning: {table.node.name}: its SQL for {dates} gives rows of other dates, so rows that "
-        "it no longer gives may stay. Trim it with in_batch(), and use a UTC session"
+        f"warning: {table.node.name}: its SQL for {dates} gives rows of other dates, so old rows "
+        "may stay in that batch. Trim the model with in_batch(), and use a UTC session"
     )
     with table.without_nested_loops():
         table.delete(key.is_in(f"select {key.selected} from {new_rows}"))

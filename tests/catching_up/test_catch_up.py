@@ -231,7 +231,7 @@ def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):
     file = shop.project.dir / STATE_FILE
     text, where = file.read_text(), {"project_dir": shop.project.dir, "catch_up": True}
     assert json.loads(text)["format_version"] == 1
-    with pytest.raises(StateFileError, match=r"of target 'dev' .* this run is for target 'other'"):
+    with pytest.raises(StateFileError, match=r"to target 'dev' .* this run is for target 'other'"):
         apply(target="other", state_file=file, **where)
     for damaged, cause in [
         ("", "is not a valid state file: Expecting value"),

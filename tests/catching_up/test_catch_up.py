@@ -231,14 +231,14 @@ def test_a_state_file_that_is_damaged_or_of_another_target_is_refused(shop):
     file = shop.project.dir / STATE_FILE
     text, where = file.read_text(), {"project_dir": shop.project.dir, "catch_up": True}
     assert json.loads(text)["format_version"] == 1
-    with pytest.raises(StateFileError, match=r"of target 'dev' .* this run is for target 'other'"):
+    with pytest.raises(StateFileError, match=r"to target 'dev' .* this run is for target 'other'"):
         apply(target="other", state_file=file, **where)
     for damaged, cause in [
-        ("", "is not a whole state file: Expecting value"),
-        (text[:200], "is not a whole state file"),
-        ("[]", "is not a whole state file"),
+        ("", "is not a valid state file: Expecting value"),
+        (text[:200], "is not a valid state file"),
+        ("[]", "is not a valid state file"),
         (text.replace('"built_until"', '"built"'), "it lacks 'built_until'"),
-        (text.replace("2026-03-11T02", "soon"), "is not a whole state file: Invalid isoformat"),
+        (text.replace("2026-03-11T02", "soon"), "is not a valid state file: Invalid isoformat"),
         (text.replace('"format_version": 1', '"format_version": 2'), "a newer dbt_cascade"),
     ]:
         file.write_text(damaged)

@@ -7,7 +7,8 @@ from benchmarks.projects import DAY, SHAPES, parents_and_blocks
 from benchmarks.timing import duration, header, row, seconds_of
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Graph
-from dbt_cascade.cascade.start import Found, Selection, from_changes
+from dbt_cascade.cascade.make_start import from_changes
+from dbt_cascade.cascade.start import Found, Selection
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import parse_as_of
 from tests.rules.graphs import PlainSql, node, ranges

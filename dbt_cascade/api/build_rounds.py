@@ -140,7 +140,7 @@ def _with_round(
     names = {task.unique_id: task.name for task in prepared.job.tasks}
     return Applied(
         tuple(built.values()),
-        rest.moved.owed_beside(rest.tasks),
+        rest.moved.pending_beside(rest.tasks),
         tuple(workspace.graph[id_].name for id_ in rest.to_verify),
         tuple(entry if rest.to_verify else _left_in_doubt(entry) for entry in prepared.stale),
         {names.get(id_, id_): message for id_, message in failures.items()},

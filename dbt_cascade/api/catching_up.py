@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dbt_cascade.api.warehouse_changes import NO_TABLE, ask_warehouse, event_times
 from dbt_cascade.api.workspace import Workspace
 from dbt_cascade.cascade import catching_up
-from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.cascade.catching_up import Backlog
 from dbt_cascade.cascade.code_change import IS_NEW, CodeChange, Rewrite
 from dbt_cascade.cascade.graph import Kind, Node
 from dbt_cascade.cascade.outcome import Cause, PlanWarning
@@ -41,7 +41,7 @@ def catch_up(
     changes: Start,
     state_file: StrPath | None,
     as_of: datetime,
-) -> tuple[Start, CatchUp, Debt]:
+) -> tuple[Start, CatchUp, Backlog]:
     """Add to `changes` everything that is new or pending since the last run.
 
     Also return the next contents of the state file, and the pending work that this run takes over.
@@ -66,9 +66,9 @@ def catch_up(
         changes = changes.with_found(found)
 
     ours = selection.ids | {source.unique_id for source in sources}
-    debt = state.debt.of(ours)
+    backlog = state.backlog.of(ours)
     timed = [id_ for id_ in new.found if dbt.manifest.sources[id_].loaded_at_field]
-    start = catching_up.catching_up(selection, changes, state.built_until, debt, timed, as_of)
+    start = catching_up.catching_up(selection, changes, state.built_until, backlog, timed, as_of)
     start = replace(
         start,
         first_new_dates=_first_new_dates(workspace, selection, start),
@@ -83,17 +83,17 @@ def catch_up(
         built_until=until,
         sources={**state.sources, **new.marks},
         seeds={**state.seeds, **checksums},
-        debt=state.debt.of({*state.debt.owed, *state.debt.doubted} - ours),
+        backlog=state.backlog.of({*state.backlog.pending, *state.backlog.doubted} - ours),
     )
-    return start, following, debt
+    return start, following, backlog
 
 
 def record_start(prepared: Prepared) -> None:
     """Record the whole change as pending before any write, so that a killed run loses nothing."""
     job = prepared.job
     if job.catch_up:
-        debt = Debt(_changes(job.start), job.suspect, _first_new(job.start))
-        job.catch_up.record(debt | owed_elsewhere(prepared))
+        backlog = Backlog(_changes(job.start), job.suspect, _first_new(job.start))
+        job.catch_up.record(backlog | pending_elsewhere(prepared))
 
 
 def record_end(
@@ -119,12 +119,12 @@ def record_end(
         {m.unique_id: m.ranges for m in prepared.plan if m.node.kind is Kind.INCREMENTAL},
     )
     again = {id_: ranges & read.get(id_, NEVER) for id_, ranges in changes.items()}
-    owed = joined(left, again, rest.moved.batches)
-    debt = Debt(owed, rest.to_verify, _first_new(job.start) if owed else None)
-    job.catch_up.record(debt | owed_elsewhere(prepared))
+    pending = joined(left, again, rest.moved.batches)
+    backlog = Backlog(pending, rest.to_verify, _first_new(job.start) if pending else None)
+    job.catch_up.record(backlog | pending_elsewhere(prepared))
 
 
-def owed_elsewhere(prepared: Prepared) -> Debt:
+def pending_elsewhere(prepared: Prepared) -> Backlog:
     """The work that this run's changes cause in models that another selection keeps up to date."""
     assert prepared.job.catch_up is not None
     selection, known = prepared.plan._selection, prepared.job.catch_up.state.built_until
@@ -133,7 +133,7 @@ def owed_elsewhere(prepared: Prepared) -> Debt:
         for entry in prepared.stale
         if entry.is_doubt and entry.unique_id in known and entry.unique_id not in selection.ids
     }
-    return Debt(catching_up.owed_elsewhere(selection, prepared.job.start, known), doubted)
+    return Backlog(catching_up.pending_elsewhere(selection, prepared.job.start, known), doubted)
 
 
 def _changes(start: Start) -> dict[str, Ranges]:

@@ -9,9 +9,9 @@ from datetime import datetime, timezone
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.request import Request, repairs_by_id
 from dbt_cascade.api.workspace import Selected, Workspace
-from dbt_cascade.cascade import start as starts
+from dbt_cascade.cascade import make_start
 from dbt_cascade.cascade.build_outcome import cascade
-from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.cascade.catching_up import Backlog
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.outcome import Outcome, PlanWarning
 from dbt_cascade.cascade.start import Found, Selection, Start
@@ -43,16 +43,16 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
 
         found = ask_warehouse(workspace, selection, request.changed_since, request.fill_gaps, as_of)
     if request.names_changes:
-        start = starts.from_changes(selection, changes, as_of, found or Found())
+        start = make_start.from_changes(selection, changes, as_of, found or Found())
     else:
         start = _start_from_dates(request, selection, anchor, as_of)
     start = replace(start, repairs=repairs_by_id(workspace.graph, request.repairs))
-    dbt, following, debt = workspace.dbt, None, Debt()
+    dbt, following, backlog = workspace.dbt, None, Backlog()
     selects_by_state = "state" in state_methods(dbt, criteria)
     if request.catch_up:
         from dbt_cascade.api.catching_up import catch_up
 
-        start, following, debt = catch_up(workspace, selection, start, request.state_file, as_of)
+        start, following, backlog = catch_up(workspace, selection, start, request.state_file, as_of)
     if request.modified or (selects_by_state and selection.ids and not request.compat):
         start = _with_edits(workspace, selection, start, request)
 
@@ -83,7 +83,7 @@ def make_plan(workspace: Workspace, request: Request, found: Found | None = None
 
         plan = ZhaoPlan.beside(plan, anchor)
     if following:
-        plan = replace(plan, _catch_up=following, _doubted=debt.doubted)
+        plan = replace(plan, _catch_up=following, _doubted=backlog.doubted)
     # Refusing a catch-up because of a stale model would block every later night too.
     if request.strict and (plan.warnings or (plan.stale and not following)):
         raise StrictError("\n".join(warning_lines(plan.warnings, plan.stale)), plan)
@@ -153,10 +153,10 @@ def _start_from_dates(
     request: Request, selection: Selection, anchor: Node | None, as_of: datetime
 ) -> Start:
     if request.dates is None:
-        return starts.from_yesterday(selection, as_of)
+        return make_start.from_yesterday(selection, as_of)
     if anchor:
-        return starts.from_anchor(selection, anchor, request.dates, as_of)
-    return starts.from_dates(selection, request.dates, as_of)
+        return make_start.from_anchor(selection, anchor, request.dates, as_of)
+    return make_start.from_dates(selection, request.dates, as_of)
 
 
 def _findings(workspace: Workspace, outcome: Outcome) -> list[PlanWarning]:

@@ -8,7 +8,7 @@ from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.cascade.graph import Graph, Kind, Node
 from dbt_cascade.cascade.repair import EPOCH
 from dbt_cascade.cascade.start import NAMED, Start
-from dbt_cascade.errors import RequestError, UnsafeJobError, WarehouseError
+from dbt_cascade.errors import RequestError, UnsafeJobError
 from dbt_cascade.execution import stale_at_run_time
 from dbt_cascade.execution.tasks import Task
 from dbt_cascade.project.warehouse.tables import Tables
@@ -65,12 +65,7 @@ def refuse_to_lose_later_rows(nodes: Collection[Node], start: Start, tables: Tab
 
 
 def _has_rows(node: Node, span: Window, tables: Tables) -> bool:
-    try:
-        return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
-    except WarehouseError:
-        if tables.lacks_event_time(node.unique_id):  # The edit may have added or renamed it.
-            return False
-        raise
+    return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
 
 
 def _replaceable(node: Node) -> Node:

@@ -45,7 +45,7 @@ def _taking_over(plan: Plan, folder: JobFolder) -> Plan | None:
             f"Finish it with `{folder.command('apply', older.launch)}`, give this plan its own "
             "--job-dir, or drop its work with --discard-unfinished."
         )
-    pending = work.moved.owed_beside([task for task in work.tasks if task.ranges])
+    pending = work.moved.pending_beside([task for task in work.tasks if task.ranges])
     left = amount_of(pending) if pending else f"comparing {counted(len(work.to_verify), 'model')}"
     say(f"note: this plan takes over what the last job left unfinished: {left}")
     selected = Selected(plan._selection, plan._tests, ())
@@ -107,7 +107,7 @@ def widened(workspace: Workspace, selected: Selected, unique_ids: Collection[str
     tests = {test.unique_id: test for test in selected.tests}
     wanted = set(unique_ids)
     tests.update(
-        (t.unique_id, replace(t, is_owed=True)) for t in workspace.tests if t.unique_id in wanted
+        (t.unique_id, replace(t, is_pending=True)) for t in workspace.tests if t.unique_id in wanted
     )
     return Selected(Selection(graph, ids), tuple(tests.values()), selected.warnings)
 

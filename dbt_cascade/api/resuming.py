@@ -34,7 +34,7 @@ class Resumed:
 
     @property
     def left(self) -> tuple[Task, ...]:
-        return self.job.moved.owed_beside(self.job.tasks)
+        return self.job.moved.pending_beside(self.job.tasks)
 
     @property
     def is_finished(self) -> bool:

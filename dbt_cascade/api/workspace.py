@@ -155,7 +155,7 @@ class Workspace:
         """Including the findings on its `repair`. A plan checks those itself, as `--repair` counts."""
         return [*self.findings(node), *repair_findings(self.graph, node)]
 
-    def way_of(self, node: Node) -> ways.Way:
+    def way_of(self, node: Node) -> ways.WayOfWriting:
         return ways.way_of(self.dbt.manifest, self.graph, node)
 
     def hidden_edges(self, node: Node) -> list[Finding]:

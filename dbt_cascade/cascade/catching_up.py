@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from dbt_cascade.cascade.graph import Graph, Kind, Node
+from dbt_cascade.cascade.make_start import own_lookback
 from dbt_cascade.cascade.outcome import Cause
-from dbt_cascade.cascade.start import SINCE_LAST_RUN, Selection, Start, own_lookback
+from dbt_cascade.cascade.start import SINCE_LAST_RUN, Selection, Start
 from dbt_cascade.cascade.walk import walk
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import ALWAYS, DAWN, NEVER, Ranges, RangesById, Window, joined
@@ -18,25 +19,27 @@ _ADD_NEW_DATES = (Kind.MICROBATCH, Kind.INCREMENTAL, Kind.SNAPSHOT)
 
 
 @dataclass(frozen=True)
-class Debt:
+class Backlog:
     """Work that has been found and is not known to be done."""
 
-    owed: RangesById = field(default_factory=dict)
+    pending: RangesById = field(default_factory=dict)
     doubted: RangesById = field(default_factory=dict)
     """Batches that are yet to be compared with their SQL."""
     since: datetime | None = None
     """Where the new dates in this work begin, as opposed to corrections of older dates."""
 
-    def __or__(self, other: Debt) -> Debt:
+    def __or__(self, other: Backlog) -> Backlog:
         since = min(filter(None, (self.since, other.since)), default=None)
-        return Debt(joined(self.owed, other.owed), joined(self.doubted, other.doubted), since)
-
-    def of(self, unique_ids: Collection[str]) -> Debt:
-        owed, doubted = (
-            {id_: ranges for id_, ranges in each.items() if id_ in unique_ids}
-            for each in (self.owed, self.doubted)
+        return Backlog(
+            joined(self.pending, other.pending), joined(self.doubted, other.doubted), since
         )
-        return Debt(owed, doubted, self.since if owed else None)
+
+    def of(self, unique_ids: Collection[str]) -> Backlog:
+        pending, doubted = (
+            {id_: ranges for id_, ranges in each.items() if id_ in unique_ids}
+            for each in (self.pending, self.doubted)
+        )
+        return Backlog(pending, doubted, self.since if pending else None)
 
 
 def sources_of(selection: Selection) -> list[Node]:
@@ -48,7 +51,7 @@ def catching_up(
     selection: Selection,
     changes: Start,
     built_until: Mapping[str, datetime],
-    debt: Debt,
+    backlog: Backlog,
     timed_sources: Collection[str],
     as_of: datetime,
 ) -> Start:
@@ -85,7 +88,7 @@ def catching_up(
             add(node, own_lookback(node, as_of, as_of))
         elif node.dbt_lookback > 1 and below_assumed[node.unique_id]:
             add(node, own_lookback(node, last_run, as_of))
-    for id_, ranges in debt.owed.items():
+    for id_, ranges in backlog.pending.items():
         add(graph[id_], Cause(None, ranges, _UNFINISHED))
     seeds = {node.unique_id for node in selection.nodes if node.kind is Kind.SEED}
     return replace(
@@ -93,8 +96,8 @@ def catching_up(
         source="catch_up",
         asked=since(first).ranges,
         causes={id_: tuple(given) for id_, given in causes.items()},
-        unchanged=frozenset(seeds - changes.causes.keys() - debt.owed.keys()),
-        unfinished_since=debt.since,
+        unchanged=frozenset(seeds - changes.causes.keys() - backlog.pending.keys()),
+        unfinished_since=backlog.since,
     )
 
 
@@ -119,7 +122,7 @@ def first_new_date(
     return Grain.DAY.forward(day, 1) if is_day_closed else last
 
 
-def owed_elsewhere(
+def pending_elsewhere(
     selection: Selection, start: Start, built_until: Mapping[str, datetime]
 ) -> dict[str, Ranges]:
     """What the changes reach in the models that a catch-up with another selection builds."""

@@ -32,10 +32,10 @@ class CodeChange:
     advice: str = ""
     """How the user can rebuild the dates in `left`."""
 
-    def with_owed(self, owed: Mapping[str, Rewrite]) -> CodeChange:
+    def with_pending(self, pending: Mapping[str, Rewrite]) -> CodeChange:
         """Add the rewrites that an earlier job has not finished."""
-        rewrites = {**owed, **self.rewrites}
-        for id_, (_, ranges, needs_new_table) in owed.items():
+        rewrites = {**pending, **self.rewrites}
+        for id_, (_, ranges, needs_new_table) in pending.items():
             now = rewrites[id_]
             rewrites[id_] = Rewrite(
                 now.why, now.ranges | ranges, now.needs_new_table or needs_new_table

@@ -82,7 +82,7 @@ def _from_parents(
     may_differ, may_be_wrong, doubts = NEVER, NEVER, []
     for parent_id in node.parents:
         change, above = changes.get(parent_id, UNTOUCHED), doubted.get(parent_id)
-        changed = change.handed_on
+        changed = change.passed_on
         if not changed and not above:
             continue
         parent = graph[parent_id]

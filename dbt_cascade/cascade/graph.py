@@ -54,7 +54,7 @@ class DbtTest:
     selector: str
     parents: tuple[str, ...]
     is_unit_test: bool = False
-    is_owed: bool = False
+    is_pending: bool = False
     """Whether it is pending in a job, and so runs even if nothing that it reads is built."""
 
 

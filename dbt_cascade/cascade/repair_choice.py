@@ -83,7 +83,7 @@ def choose(graph: Graph, start: Start, changes: Mapping[str, Change]) -> dict[st
     for node in models:
         id_ = node.unique_id
         change, repair = changes[id_], repair_of(graph, node, start)
-        old = change.handed_on.clip(DAWN, new_from.get(id_, DUSK))
+        old = change.passed_on.clip(DAWN, new_from.get(id_, DUSK))
         old |= start.corrections(id_) | change.rewritten
         old = NEVER if start.code.creates(id_) else old  # Its first run builds all of it.
         has_new = bool(change.ranges - old)
@@ -91,7 +91,7 @@ def choose(graph: Graph, start: Start, changes: Mapping[str, Change]) -> dict[st
             old -= start.settled.get(id_, NEVER)
         # A model whose vars name its dates has to be told the new ones too.
         takes_dates_as_vars = (
-            repair and repair.method == "vars" and repair.has_end and change.handed_on
+            repair and repair.method == "vars" and repair.has_end and change.passed_on
         )
         if repair and (old or takes_dates_as_vars):
             choices[node.unique_id] = Choice(
@@ -147,7 +147,7 @@ def _first_new_dates(
 
 
 def _days(graph: Graph, node: Node, repair: Repair, change: Change, start: Start) -> Ranges:
-    days = Grain.DAY.cover(change.handed_on | change.rewritten)
+    days = Grain.DAY.cover(change.passed_on | change.rewritten)
     if repair.method != "vars":
         return days
     days |= union(_whole_periods(graph, node, days))

@@ -49,7 +49,7 @@ def left_stale(
         old_code = NEVER
         if start.code.reaches(id_):
             old_code = _built_by_old_code(node, change, choices.get(id_), start)
-            wrong_by_data[id_] = (own & change.handed_on) | by_data
+            wrong_by_data[id_] = (own & change.passed_on) | by_data
             own |= old_code
             ranges = own | read_from(wrong, node)
         if not ranges:

@@ -21,7 +21,7 @@ class Change(NamedTuple):
     ranges: Ranges
     """What is rebuilt, or would be if the node were selected."""
     because: tuple[Cause, ...]
-    handed_on: Ranges
+    passed_on: Ranges
     """What counts as changed for the models downstream."""
     is_new_day: bool = False
     """Whether it is due only to a daily plan's new dates, and to no correction of older ones."""
@@ -44,9 +44,9 @@ def walk(graph: Graph, start: Start) -> dict[str, Change]:
         inherited, affected, is_new_day = [], NEVER, start.is_new_day_for(node)
         for parent_id in node.parents:
             above = changes.get(parent_id, UNTOUCHED)
-            if above.handed_on and (reached := follow(graph, node, graph[parent_id], above, start)):
+            if above.passed_on and (reached := follow(graph, node, graph[parent_id], above, start)):
                 parent = graph[parent_id]
-                inherited.append(Cause(parent, above.handed_on, graph.edge(node, parent)))
+                inherited.append(Cause(parent, above.passed_on, graph.edge(node, parent)))
                 affected |= reached
                 is_new_day &= above.is_new_day
         if own or inherited or node.unique_id in start.code.rewrites:
@@ -59,7 +59,7 @@ def follow(graph: Graph, node: Node, parent: Node, change: Change, start: Start)
     edge = graph.edge(node, parent)
     if change.is_new_day and edge.is_open_ended and graph.dimensions.moves_on(node, parent):
         return start.asked
-    return edge.affected_by(change.handed_on)
+    return edge.affected_by(change.passed_on)
 
 
 def spread(node: Node, ranges: Ranges, start: Start) -> Ranges:
@@ -90,8 +90,8 @@ def _change(
         ranges, because = given | affected, (*own, *inherited)
     if ranges and node.is_cumulative:
         because = (*because, Cause(None, ranges, CUMULATIVE))
-    handed_on = affected if node.unique_id in start.unchanged else ranges
-    change = Change(given, affected, ranges, because, handed_on, is_new_day, passes, NEVER, early)
+    passed_on = affected if node.unique_id in start.unchanged else ranges
+    change = Change(given, affected, ranges, because, passed_on, is_new_day, passes, NEVER, early)
     rewrite = start.code.rewrites.get(node.unique_id)
     return _rewritten(change, node, rewrite, start) if rewrite else change
 

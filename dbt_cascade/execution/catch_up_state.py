@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.cascade.catching_up import Backlog
 from dbt_cascade.errors import OutputError, StateFileError
 from dbt_cascade.execution.ranges_document import pairs_by_id, ranges_by_id
 from dbt_cascade.files import write_whole
@@ -36,11 +36,11 @@ class State:
     run: str | None = None
     """The id of the run that wrote the file."""
     built_until: Mapping[str, datetime] = field(default_factory=dict)
-    """For each node, the time up to which its work is either done or recorded in `debt`."""
+    """For each node, the time up to which its work is either done or recorded in `backlog`."""
     sources: Mapping[str, Loads] = field(default_factory=dict)
     seeds: Mapping[str, str] = field(default_factory=dict)
     """dbt's checksum of each file."""
-    debt: Debt = field(default_factory=Debt)
+    backlog: Backlog = field(default_factory=Backlog)
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class CatchUp:
     def after(cls, file: Path, before: State, **changes: Any) -> CatchUp:
         return cls(file, before.run, replace(before, run=uuid.uuid4().hex, **changes))
 
-    def record(self, debt: Debt) -> None:
-        """Write the state with `debt` as unfinished work, so that a later run can do it."""
+    def record(self, backlog: Backlog) -> None:
+        """Write the state with `backlog` as unfinished work, so that a later run can do it."""
         from filelock import FileLock
 
         try:
@@ -66,7 +66,7 @@ class CatchUp:
                 if read_state(self.file, self.state).run not in (self.planned_from, self.state.run):
                     say(f"note: {self.file} was not updated, as a later catch-up has written it")
                     return
-                state = replace(self.state, debt=self.state.debt | debt)
+                state = replace(self.state, backlog=self.state.backlog | backlog)
                 write_whole(self.file, json.dumps(_state_document(state)) + "\n", durable=True)
         except OSError as error:
             raise OutputError(
@@ -129,9 +129,9 @@ def _state_document(state: State) -> dict[str, Any]:
         "target": state.target,
         "destination": asdict(state.destination),
         "run": state.run,
-        "owed": pairs_by_id(state.debt.owed),
-        "doubted": pairs_by_id(state.debt.doubted),
-        "unfinished_since": state.debt.since and state.debt.since.isoformat(),
+        "owed": pairs_by_id(state.backlog.pending),
+        "doubted": pairs_by_id(state.backlog.doubted),
+        "unfinished_since": state.backlog.since and state.backlog.since.isoformat(),
         "built_until": {id_: when.isoformat() for id_, when in state.built_until.items()},
         "seeds": state.seeds,
         "sources": {
@@ -160,7 +160,7 @@ def _state(document: Mapping[str, Any]) -> State:
         {id_: _instant(when) for id_, when in document["built_until"].items()},
         {id_: _loads(each) for id_, each in document["sources"].items()},
         dict(document["seeds"]),
-        Debt(
+        Backlog(
             ranges_by_id(document["owed"]),
             ranges_by_id(document["doubted"]),
             since and _instant(since),

@@ -65,7 +65,7 @@ class Unfinished:
             start,
             causes=causes,
             repairs={**{k: v for k, v in repairs.items() if v != "vars"}, **start.repairs},
-            code=start.code.with_owed(self.code.rewrites),
+            code=start.code.with_pending(self.code.rewrites),
             horizon=max(start.horizon, self.horizon),
             unchanged=(start.unchanged | self.unchanged) - changed,
         )

@@ -59,7 +59,7 @@ class Moved:
                 left[task.unique_id] = replace(task, ranges=ranges, after=after)
         return tuple(left.values()), joined(built, right)
 
-    def owed_beside(self, tasks: Sequence[Task]) -> tuple[Task, ...]:
+    def pending_beside(self, tasks: Sequence[Task]) -> tuple[Task, ...]:
         """The tasks with these batches added, to report what is left without parsing the project."""
         by_id = {task.unique_id: task for task in tasks}
         for id_, ranges in self.batches.items():

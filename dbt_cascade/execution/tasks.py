@@ -149,5 +149,5 @@ def _tests_to_run(
     tested = run | {id_ for id_ in inputs if graph[id_].kind in (Kind.SOURCE, Kind.EPHEMERAL)}
     tested.update(model.unique_id for model in models if model.action == "inline")
     for test in tests:
-        if test.is_owed or not (run if test.is_unit_test else tested).isdisjoint(test.parents):
+        if test.is_pending or not (run if test.is_unit_test else tested).isdisjoint(test.parents):
             yield test

@@ -9,7 +9,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, Protocol
 
-from dbt_cascade.api.catching_up import owed_elsewhere, record_start
+from dbt_cascade.api.catching_up import pending_elsewhere, record_start
 from dbt_cascade.api.make_plan import make_plan
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.preparing import Prepared, prepare
@@ -17,7 +17,7 @@ from dbt_cascade.api.projects import Project
 from dbt_cascade.api.request import Request
 from dbt_cascade.api.shortcuts import LOAD_KEYWORDS, split_keywords
 from dbt_cascade.api.workspace import Workspace
-from dbt_cascade.cascade.catching_up import Debt
+from dbt_cascade.cascade.catching_up import Backlog
 from dbt_cascade.errors import RequestError, suggestion
 from dbt_cascade.execution.catch_up_state import CatchUp
 from dbt_cascade.execution.job_document import to_document
@@ -94,7 +94,9 @@ class Pipeline:
         documents = {name: to_document(job) for name, job in jobs.items()}
         if catch_up := prepared.job.catch_up:
             record_start(prepared)
-            state = replace(catch_up.state, debt=catch_up.state.debt | owed_elsewhere(prepared))
+            state = replace(
+                catch_up.state, backlog=catch_up.state.backlog | pending_elsewhere(prepared)
+            )
             documents[DONE] = replace(catch_up, state=state).to_document(self.project_dir)
         return documents
 
@@ -105,7 +107,7 @@ class Pipeline:
     def finish(self, document: Mapping[str, Any] | None) -> None:
         """Call this when every task has succeeded. Until then, the run's work counts as pending."""
         if document:
-            CatchUp.from_document(document).at(self.project_dir).record(Debt())
+            CatchUp.from_document(document).at(self.project_dir).record(Backlog())
 
     def _options_with(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         asked = {name: parameters[name] for name in PARAMETERS if parameters.get(name)}

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 
 from dbt_cascade.api.plan_result import Plan
 from dbt_cascade.api.zhao_compat import ZhaoPlan
-from dbt_cascade.cascade import start as starts
+from dbt_cascade.cascade import make_start
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Code, Graph, Kind, Node
 from dbt_cascade.cascade.outcome import PlanWarning
 from dbt_cascade.cascade.reach import Declaration, Reach, Side
+from dbt_cascade.cascade.start import Found, Selection
 from dbt_cascade.execution.job import Scope
 from dbt_cascade.execution.launch import Launch
 from dbt_cascade.outputs.origin import Origin
@@ -67,16 +68,16 @@ def plan_of(
 ):
     graph, as_of = Graph(nodes, PlainSql()), parse_as_of(as_of)
     selected = frozenset(each.unique_id for each in nodes if each.name not in unselected)
-    selection = starts.Selection(graph, selected)
+    selection = Selection(graph, selected)
     if changed is not None:
         by_id = {id_of(name): ranges for name, ranges in changed.items()}
-        start = starts.from_changes(selection, by_id, as_of, starts.Found())
+        start = make_start.from_changes(selection, by_id, as_of, Found())
     elif anchor:
-        start = starts.from_anchor(selection, graph[id_of(anchor)], *ranges(dates), as_of)
+        start = make_start.from_anchor(selection, graph[id_of(anchor)], *ranges(dates), as_of)
     elif dates:
-        start = starts.from_dates(selection, *ranges(dates), as_of)
+        start = make_start.from_dates(selection, *ranges(dates), as_of)
     else:
-        start = starts.from_yesterday(selection, as_of)
+        start = make_start.from_yesterday(selection, as_of)
     outcome = cascade(selection, start, as_command=LAUNCH.standalone_command)
     origin = Origin(as_of, as_of, False, "tag:daily", anchor, start, None, as_of, 90)
     plan = Plan(origin, outcome, selection, (), LAUNCH, None, workspace(timings), Scope())

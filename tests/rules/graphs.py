@@ -6,8 +6,9 @@ from sys import intern
 
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Code, Graph, Kind, Node
+from dbt_cascade.cascade.make_start import from_changes, from_yesterday
 from dbt_cascade.cascade.model_sql import ModelSql, Query, SqlSource, Way
-from dbt_cascade.cascade.start import Found, Selection, from_changes, from_yesterday
+from dbt_cascade.cascade.start import Found, Selection
 from dbt_cascade.project.declaration import read_declaration
 from dbt_cascade.project.parent_tables import batch_filtered
 from dbt_cascade.sql import BATCH_END, BATCH_START, Table, read_query

@@ -7,7 +7,8 @@ from itertools import product
 import pytest
 
 from dbt_cascade.cascade.build_outcome import cascade
-from dbt_cascade.cascade.start import Found, from_changes
+from dbt_cascade.cascade.make_start import from_changes
+from dbt_cascade.cascade.start import Found
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.ranges import Ranges, Window
 from tests.rules import enumeration

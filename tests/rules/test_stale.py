@@ -2,7 +2,7 @@
 
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Kind
-from dbt_cascade.cascade.start import from_anchor, from_dates, from_yesterday
+from dbt_cascade.cascade.make_start import from_anchor, from_dates, from_yesterday
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import parse_as_of, parse_range
 from tests.rules.graphs import AS_OF, node, plan_changes, selection, stale, work

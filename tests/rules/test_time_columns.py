@@ -6,8 +6,8 @@ import pytest
 
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Kind
+from dbt_cascade.cascade.make_start import from_yesterday
 from dbt_cascade.cascade.outcome import Cause
-from dbt_cascade.cascade.start import from_yesterday
 from dbt_cascade.time.text import parse_as_of
 from tests.rules.graphs import node, plan_changes, plan_nightly, ranges, selection, stale, work
 

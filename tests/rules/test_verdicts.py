@@ -4,7 +4,7 @@ import pytest
 
 from dbt_cascade.cascade.build_outcome import cascade
 from dbt_cascade.cascade.graph import Kind
-from dbt_cascade.cascade.start import from_anchor, from_dates
+from dbt_cascade.cascade.make_start import from_anchor, from_dates
 from dbt_cascade.time.grain import Grain
 from dbt_cascade.time.text import parse_range
 from tests.rules.graphs import AS_OF, node, plan_changes, selection, stale, work

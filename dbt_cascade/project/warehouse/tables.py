@@ -51,17 +51,19 @@ class Tables:
         return types
 
     def row_counts(self, spans: Mapping[str, Window]) -> dict[str, int]:
-        """For each microbatch model, how many rows it has in its span."""
-        with self._querying("read its tables"):
-            return self._each(self._row_count, spans)
+        """For each microbatch model, how many rows it has in its span.
 
-    def lacks_event_time(self, unique_id: str) -> bool:
-        """Whether the model's event_time is the name of a column that its table does not have."""
-        config: Any = self._manifest.nodes[unique_id].config
-        name = str(config.event_time).strip('"`').lower()
+        A table counts as empty if it lacks the event_time column, as it does after a rename.
+        """
         with self._querying("read its tables"):
-            stored = self._each(lambda node, _: self._stored_columns(node), {unique_id: None})
-        return name.isidentifier() and name not in stored[unique_id]
+            try:
+                return self._each(self._row_count, spans)
+            except Exception:
+                is_dated = self._each(self._may_have_event_time, spans)
+                if all(is_dated.values()):
+                    raise
+            dated = {id_: span for id_, span in spans.items() if is_dated[id_]}
+            return {**dict.fromkeys(spans, 0), **self._each(self._row_count, dated)}
 
     def misfits(self, batches: Mapping[str, Window | None]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
@@ -116,6 +118,10 @@ class Tables:
         table = self._table(node, event_time_filter=dated)
         _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
         return int(rows[0][0])
+
+    def _may_have_event_time(self, node: Any, span: Window) -> bool:
+        name = str(node.config.event_time).strip('"`').lower()
+        return not name.isidentifier() or name in self._stored_columns(node)
 
     def _misfit(self, node: Any, batch: Window | None) -> str | None:
         """Most SQL renders as `dbt compile` renders it. A misfit is confirmed with a real batch."""

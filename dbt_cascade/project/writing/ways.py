@@ -19,7 +19,7 @@ _NAME = re.compile(r'\w+|"[^"]+"')
 
 
 @dataclass(frozen=True)
-class Way:
+class WayOfWriting:
     write: Write
     key: tuple[str, ...] = ()
     """The columns on which dbt merges, over the whole table."""
@@ -33,23 +33,23 @@ class Way:
         return self.write in (Write.REPLACES_KEYS, Write.REPLACES_PARTITIONS) and not self.obstacle
 
 
-def way_of(manifest: Manifest, graph: Graph, node: Node) -> Way:
+def way_of(manifest: Manifest, graph: Graph, node: Node) -> WayOfWriting:
     adapter = graph.adapter
     if node.kind is not Kind.MICROBATCH or adapter.write is Write.REPLACES_RANGE:
-        return Way(Write.REPLACES_RANGE)
+        return WayOfWriting(Write.REPLACES_RANGE)
     if adapter.write is Write.UNKNOWN or node.has_own_strategy:
-        return Way(Write.UNKNOWN)
+        return WayOfWriting(Write.UNKNOWN)
     model: Any = manifest.nodes[node.unique_id]
     write = Write.REPLACES_PARTITIONS if _is_hive(adapter.name, model.config) else adapter.write
     key = node.unique_key if write is Write.REPLACES_KEYS and adapter.keys_span_batches else ()
     if not all(map(_NAME.fullmatch, key)):
-        return Way(write, obstacle="its unique_key is not a list of columns")
+        return WayOfWriting(write, obstacle="its unique_key is not a list of columns")
     names = {column.strip('"').lower() for column in key}
     key_moves = bool(key) and str(node.event_time).strip('"').lower() not in names
-    return Way(write, key, key_moves, _obstacle(manifest, graph, node, write))
+    return WayOfWriting(write, key, key_moves, _obstacle(manifest, graph, node, write))
 
 
-def obstacle_warning(node: Node, way: Way) -> PlanWarning:
+def obstacle_warning(node: Node, way: WayOfWriting) -> PlanWarning:
     rows = "rows that its SQL no longer gives may stay"
     if way.key_moves and not node.is_cumulative:
         rows += ", and an old batch may overwrite a key's newer row"
@@ -58,7 +58,7 @@ def obstacle_warning(node: Node, way: Way) -> PlanWarning:
     )
 
 
-def left_by_dbt(ways: Sequence[Way], adapter_name: str) -> str | None:
+def left_by_dbt(ways: Sequence[WayOfWriting], adapter_name: str) -> str | None:
     """One line on what these models keep if dbt builds them without `apply`."""
     writes = {way.write for way in ways}
     if Write.REPLACES_KEYS in writes:

@@ -4,6 +4,8 @@ IN_OWN_VENVS := clickhouse snowflake spark trino offline
 NEEDS_MORE := slow or postgres or browser or peers or airflow or dagster $(IN_OWN_VENVS:%=or %)
 
 export DO_NOT_TRACK := 1
+# The tests start Python hundreds of times, so let it keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint postgres postgres-stop peers benchmark
 .PHONY: engines java test-duckdb test-postgres $(IN_OWN_VENVS:%=test-%)

@@ -46,26 +46,30 @@ def refuse_to_lose_early_rows(nodes: Collection[Node], tables: Tables) -> None:
     """Stop if new code would replace a table that has rows before the model's `begin`."""
     for node in nodes:
         begin = node.batch_size.floor(node.begin)
-        if begin > EPOCH and _has_rows(node, Window(EPOCH, begin), tables):
-            raise UnsafeJobError(
-                f"{node.name} needs a new table, which would lose its rows before its begin. "
-                f"Move `begin` back, or give --replace {node.name}."
-            )
+        if begin > EPOCH:
+            fix = f"Move `begin` back, or give --replace {node.name}."
+            _refuse_to_lose(node, Window(EPOCH, begin), "before its begin", fix, tables)
 
 
 def refuse_to_lose_later_rows(nodes: Collection[Node], start: Start, tables: Tables) -> None:
     """Stop if a table that is replaced has rows after the last batch that the run builds."""
     for node in nodes:
         end = node.batch_size.ceil(start.horizon)
-        if end < DUSK and _has_rows(node, Window(end, DUSK), tables):
-            raise UnsafeJobError(
-                f"{node.name} has rows after the horizon, which its new table would lose. "
-                "Give an --as-of that covers them, or delete them first."
-            )
+        if end < DUSK:
+            fix = "Give an --as-of that covers them, or delete them first."
+            _refuse_to_lose(node, Window(end, DUSK), "after the horizon", fix, tables)
 
 
-def _has_rows(node: Node, span: Window, tables: Tables) -> bool:
-    return bool(tables.row_counts({node.unique_id: span})[node.unique_id])
+def _refuse_to_lose(node: Node, span: Window, when: str, fix: str, tables: Tables) -> None:
+    if not tables.row_counts({node.unique_id: span})[node.unique_id]:
+        return
+    if tables.lacks_event_time(node.unique_id):
+        raise UnsafeJobError(
+            f"{node.name} needs a new table, which may lose its rows {when}. Its table has no "
+            f"column {node.event_time} to tell by. Rename the old event_time column to "
+            f"{node.event_time} in the warehouse, or drop the table, and run this again."
+        )
+    raise UnsafeJobError(f"{node.name} needs a new table, which would lose its rows {when}. {fix}")
 
 
 def _replaceable(node: Node) -> Node:

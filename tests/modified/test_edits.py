@@ -229,9 +229,13 @@ def test_a_new_table_never_costs_rows(duckdb_project):
     assert "would lose its rows before its begin" in repository.apply(status=2).stderr
     assert duckdb_project.sql("select count(*) from lines") == [(20,)]
 
-    repository.undo()  # A renamed event_time cannot be counted by, and that is no error.
+    repository.undo()
     repository.edit("models/priced.sql", "select day,", "select day as sold_on,")
     repository.edit("models/priced.sql", "event_time='day'", "event_time='sold_on'")
+    repository.edit("models/priced.sql", "2026-03-01", "2026-03-03")
+    assert "may lose its rows before its begin" in repository.apply(status=2).stderr
+    assert duckdb_project.sql("select count(day) from priced") == [(8,)]
+    repository.edit("models/priced.sql", "2026-03-03", "2026-03-01")
     repository.apply()
     assert duckdb_project.sql("select count(sold_on) from priced") == [(8,)]
 

@@ -338,7 +338,7 @@ def test_a_reader_that_takes_a_new_column_from_its_parent_is_named_afterwards(le
 
 def test_replace_refuses_to_lose_rows(ledger):
     project, before = ledger.project, ledger.snapshot()
-    with pytest.raises(UnsafeJobError, match="daily has rows after the horizon"):
+    with pytest.raises(UnsafeJobError, match=r"daily needs a new .* after the horizon"):
         apply(replace="daily", as_of="2026-03-08", project_dir=project.dir)
     with pytest.raises(RequestError, match="report is not a microbatch model"):
         apply(replace="report", project_dir=project.dir)

@@ -53,17 +53,20 @@ class Tables:
     def row_counts(self, spans: Mapping[str, Window]) -> dict[str, int]:
         """For each microbatch model, how many rows it has in its span.
 
-        A table counts as empty if it lacks the event_time column, as it does after a rename.
+        If the event_time column was renamed, any date column of the table may be the old one. The
+        highest count among those columns is then given.
         """
         with self._querying("read its tables"):
             try:
                 return self._each(self._row_count, spans)
             except Exception:
-                is_dated = self._each(self._may_have_event_time, spans)
-                if all(is_dated.values()):
+                if not any(self._each(self._lacks_event_time, spans).values()):
                     raise
-            dated = {id_: span for id_, span in spans.items() if is_dated[id_]}
-            return {**dict.fromkeys(spans, 0), **self._each(self._row_count, dated)}
+            return self._each(self._highest_row_count, spans)
+
+    def lacks_event_time(self, unique_id: str) -> bool:
+        with self._querying("read its tables"):
+            return self._each(self._lacks_event_time, {unique_id: None})[unique_id]
 
     def misfits(self, batches: Mapping[str, Window | None]) -> dict[str, str]:
         """For each microbatch model whose table cannot hold what its SQL gives, why not."""
@@ -112,16 +115,30 @@ class Tables:
         return self._adapter.Relation.create_from(self._adapter.config, node, **how)
 
     def _row_count(self, node: Any, span: Window) -> int:
+        return self._count_by(event_time_sql(node, self._adapter.quote), node, span)
+
+    def _highest_row_count(self, node: Any, span: Window) -> int:
+        if not self._lacks_event_time(node, span):
+            return self._row_count(node, span)
+        counts = [
+            self._count_by(self._adapter.quote(column.name), node, span)
+            for column in self._adapter.get_columns_in_relation(self._table(node))
+            if family_of(str(column.dtype)) in ("date", "timestamp")
+        ]
+        return max(counts) if counts else self._count(self._table(node))
+
+    def _count_by(self, column: str, node: Any, span: Window) -> int:
         from dbt.adapters.base.relation import EventTimeFilter
 
-        dated = EventTimeFilter(event_time_sql(node, self._adapter.quote), *span)
-        table = self._table(node, event_time_filter=dated)
+        return self._count(self._table(node, event_time_filter=EventTimeFilter(column, *span)))
+
+    def _count(self, table: Any) -> int:
         _, rows = self._adapter.execute(f"select count(*) from {table}", fetch=True)
         return int(rows[0][0])
 
-    def _may_have_event_time(self, node: Any, span: Window) -> bool:
+    def _lacks_event_time(self, node: Any, _: Window | None) -> bool:
         name = str(node.config.event_time).strip('"`').lower()
-        return not name.isidentifier() or name in self._stored_columns(node)
+        return name.isidentifier() and name not in self._stored_columns(node)
 
     def _misfit(self, node: Any, batch: Window | None) -> str | None:
         """Most SQL renders as `dbt compile` renders it. A misfit is confirmed with a real batch."""

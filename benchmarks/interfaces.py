@@ -3,7 +3,7 @@
 import io
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from statistics import median
 
 from benchmarks.backfill import rebuild_in_one_query_each
@@ -73,6 +73,8 @@ def measure_warehouse(count):
         run(["dbt", "compile"], project.dir)
         rebuild_in_one_query_each(project, models)
         now, loaded = ["--as-of", "2026-08-01"], Project.load(project.dir)
+        next_day = str(date.fromisoformat(DAY) + timedelta(days=1))
+        build = ["dbt", "build", "--event-time-start", DAY, "--event-time-end", next_day]
 
         def apply_quietly():
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
@@ -84,6 +86,7 @@ def measure_warehouse(count):
             "`dbt-cascade apply` of one day": command(
                 project, "apply", "--select", "m0+", *DATES, "--as-of", DAY
             ),
+            "stock `dbt build` of that day": seconds_of(lambda: run(build, project.dir)),
             "`dbt-cascade apply --catch-up`": command(project, "apply", "--catch-up", *now),
             "`project.audit()`": seconds_of(lambda: loaded.audit(as_of="2026-08-01")),
             "`plan.apply()` of one day": seconds_of(apply_quietly),

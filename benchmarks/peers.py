@@ -18,8 +18,8 @@ from tests.harness import DuckDB, Postgres
 CHANGED_DAYS = [date(2026, 7, 1), date(2026, 3, 10), date(2026, 9, 20)]
 NAMES = [model.name for model in MODELS]
 OURS = {name: f"app.{name}" for name in NAMES}
-# Rows a day, for the large repair and for the year. Postgres is too slow here for DuckDB's.
-KEYS = {"duckdb": (20_000, 3_000), "postgres": (3_000, 300)}
+# Rows a day, for the repairs and for the year. Postgres is too slow here for DuckDB's sizes.
+KEYS = {"duckdb": ((1, 20_000, 80_000), 3_000), "postgres": ((1, 3_000), 300)}
 
 
 class Cascade:
@@ -120,8 +120,8 @@ def years(tool, engine, keys):
 def main(engines=tuple(KEYS)):
     header("Work", "Against", "Theirs", "Ours", "Ratio", "Rows missing + extra: theirs", "ours")
     for engine in engines:
-        large, for_a_year = KEYS[engine]
-        for keys in (1, large):
+        for_a_day, for_a_year = KEYS[engine]
+        for keys in for_a_day:
             work = f"{engine}, one day, {keys * 365:,} rows a table"
             ours = repair(Cascade, engine, keys)
             compared(work, "SQLMesh", repair(SqlMesh, engine, keys), ours)

@@ -140,11 +140,6 @@ class Reading:
             return frozenset()
         return self._named(found.origins - found.guesses if sure else found.origins, output)
 
-    def uses(self, output: str) -> frozenset[Column]:
-        """The columns from which the value of `output` is computed. See also `row_uses`."""
-        found = self.outputs.get(self._key(output))
-        return self._named(found.uses, output) if found else self.row_uses
-
     @property
     def dates(self) -> tuple[str, ...]:
         """The output columns that hold whole days, if they hold times at all."""

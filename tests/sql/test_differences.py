@@ -104,6 +104,12 @@ def rows(connection, sql, without):
     return Counter(connection.execute(f"select {kept} from ({sql})").fetchall())
 
 
+def is_computed_from(reading, output, column):
+    if output in reading.outputs:
+        return ("one", column) in reading.outputs[output].uses
+    return output == column and ("one", "*") in reading.outputs["*"].uses
+
+
 def test_no_other_column_differs_after_an_edit_or_a_change_to_a_parents_column(database):  # noqa: F811
     tally = Counter()
     for seed in SEEDS:
@@ -127,7 +133,7 @@ def test_no_other_column_differs_after_an_edit_or_a_change_to_a_parents_column(d
                 )
                 tally["edits"] += 1
             if reading.row_uses.isdisjoint({("one", column), ("one", "*")}):
-                using = [name for name in COLUMNS if ("one", column) in reading.uses(name)]
+                using = [name for name in COLUMNS if is_computed_from(reading, name, column)]
                 before = rows(database, sql, using)
                 database.execute(f"update one set {column} = ({column} * 7 + rowid) % 5")
                 assert rows(database, sql, using) == before, (seed, column, sql)

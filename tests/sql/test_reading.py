@@ -38,7 +38,7 @@ def test_a_lookup_is_unsure_and_the_driving_table_is_proved():
 def test_which_columns_each_output_and_the_rows_use():
     reading = read(JOINED, daily=Table(("d", "k", "v"), True), dims=Table(("k", "label"), True))
     assert (reading.columns, reading.is_complete) == (("d", "label", "v"), True)
-    assert [names(reading.uses(name)) for name in reading.columns] == [
+    assert [names(output.uses) for output in reading.outputs.values()] == [
         ["daily.d"],
         ["dims.label"],
         ["daily.v"],
@@ -65,7 +65,7 @@ def test_which_columns_each_output_and_the_rows_use():
 )
 def test_uses_of_each_construct(sql, uses, row_uses):
     reading = read(sql)
-    assert sorted(name for _, name in reading.uses("x")) == uses.split()
+    assert sorted(name for _, name in reading.outputs["x"].uses) == uses.split()
     assert sorted(name for _, name in reading.row_uses) == row_uses.split()
 
 
@@ -85,7 +85,7 @@ def test_columns_and_rows_that_differ_from_run_to_run():
         ("at", "id", "v", "age"),
         False,
     )
-    assert names(reading.uses("age")) == ["daily.d"]
+    assert names(reading.outputs["age"].uses) == ["daily.d"]
     assert read(f"select d from ({inner}) where age < 30").has_volatile_rows
 
 

@@ -97,4 +97,4 @@ def test_a_bare_retry_that_would_write_before_a_models_begin_is_refused(ledger):
     ledger.project.write({"models/late.sql": late})
     ledger.project.sql("create table late as select * from rolling where day >= '2026-03-06'")
     ledger.project.dbt(*ledger.plan(), env={"FAIL": "rolling@20260306"}, status=1)
-    assert "build late before its begin" in refused_bare_retry(ledger)
+    assert "build late before its `begin`" in refused_bare_retry(ledger)

@@ -32,11 +32,16 @@
     unmatched as (
         select {{ names }}, sum(weight) as surplus
         from (
-            {{ dbt_cascade._last_versions(both_sides, moving_key) if moving_key else both_sides }}
-            {# Postgres underestimates the number of groups. Without the sort it would hash every row to disk. #}
-            {{ 'order by ' ~ names if target.type == 'postgres' }}
+            {{ dbt_cascade._last_versions(both_sides, names, moving_key) if moving_key else both_sides }}
+            {{ dbt_cascade._sorted_for_grouping(names) }}
         ) as both_sides
         group by {{ names }}
         having sum(weight) <> 0
     )
 {% endmacro %}
+
+
+{# Postgres underestimates the number of groups. Without the sort it would hash every row to disk. #}
+{% macro _sorted_for_grouping(columns) -%}
+    {{ 'order by ' ~ columns if target.type == 'postgres' }}
+{%- endmacro %}

@@ -10,6 +10,7 @@ from typing import Any
 
 from dbt_cascade.project.cache import digest
 from dbt_cascade.project.secrets import scrub
+from dbt_cascade.project.settings import with_home
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def duckdb_file(credentials: Any) -> Path | None:
         return None
     path = credentials.path
     is_elsewhere = "://" in path or path.startswith((":memory:", "md:", "motherduck:", "ducklake:"))
-    return None if is_elsewhere else Path(path).expanduser()
+    return None if is_elsewhere else with_home(path)
 
 
 def _servers(config: Any) -> list[str]:

@@ -13,6 +13,7 @@ from dbt_cascade.errors import WarehouseError
 from dbt_cascade.project.destination import duckdb_file
 from dbt_cascade.project.loading import DbtProject
 from dbt_cascade.project.runner import as_guest, attempt, explain, scratch_folder
+from dbt_cascade.project.settings import with_home
 
 if TYPE_CHECKING:
     from dbt.cli.main import dbtRunnerResult
@@ -82,7 +83,7 @@ def visit(project: DbtProject) -> Iterator[Session]:
         )
     with connected(project) as (session, _):
         if not has_database(project):  # Connecting would create it.
-            file = Path(project.config.credentials.path).expanduser().absolute()
+            file = with_home(project.config.credentials.path).absolute()
             raise session.cannot_connect(f"there is no database at {file}.")
         yield session
 

@@ -94,7 +94,7 @@ def test_it_recovers_once_a_bad_late_row_is_deleted_even_with_no_target_folder(s
 
 
 @slow
-def test_a_late_row_that_one_selection_finds_is_pending_to_the_other(shop):
+def test_a_late_row_that_one_selection_finds_stays_pending_for_the_other(shop):
     shop.now = night(11)
     shop.load(night(2, 9))
     shop.catch_up("--select", "+daily")

@@ -35,7 +35,7 @@ class Statement:
 
     sql: str
     hides_bounds: bool = False
-    """Whether this is the SQL of one sample batch, as no rule describes options its dates vary."""
+    """Whether this is the SQL of one sample batch, as no rule describes how its dates vary."""
 
 
 @dataclass
